@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"baton/contracts"
+	"baton/gates"
+	"baton/gates/measure"
+	"baton/stages"
+	"baton/stages/script"
+)
+
+// Evaluator works out the parts of a definition that depend on files and results.
+// Its methods are called from many goroutines at once. Each error names its place in the definition.
+type Evaluator interface {
+	// Expand gives a block's instances and the edges that lead to each.
+	Expand(ctx context.Context, block Address) ([]Instance, error)
+	// When evaluates the condition of a stage or gate. With none it is true.
+	When(ctx context.Context, instance Address, world World) (bool, error)
+	// Stage resolves a stage, with fixes applied in order: each set builds on the params before it, and the last run wins.
+	Stage(ctx context.Context, instance Address, fixes []AppliedFix, world World) (*StageTask, error)
+	// Check resolves all of a check that can be known before its command runs.
+	Check(ctx context.Context, gate Address, check string, world World) (*CheckTask, error)
+	// Observe evaluates a check's value, assert, message, findings and limits, given what its command printed.
+	Observe(ctx context.Context, gate Address, check, stdout string, world World) (*Observation, error)
+}
+
+// World is what an expression may ask of a run.
+type World interface {
+	// Output gives the absolute path of an output's stored result, or false when its stage was skipped.
+	Output(ref OutputRef) (path string, ok bool)
+	// Measure takes a measure; see measure.Meter.Take.
+	Measure(ctx context.Context, name string, files []measure.File, fields []string) (json.RawMessage, error)
+}
+
+// SkippedError says that an evaluation needs an output of a skipped stage.
+type SkippedError struct{ Needs OutputRef }
+
+func (e *SkippedError) Error() string { return "it needs " + e.Needs.String() + ", which was skipped" }
+
+// Instance is one instance of a block, with its edges to other instances.
+type Instance struct {
+	Addr  Address
+	Reads []Address // the stages whose outputs it uses
+	After []Address
+	// Guards and FixStages belong to a gate. FixStages is parallel to Gate.Fixes.
+	Guards    []Address
+	FixStages []Address
+}
+
+// AppliedFix is a fix in a stage's recipe.
+type AppliedFix struct {
+	Gate Address
+	Fix  string
+	// Values are the checks' values in the verdict that the fix answered, for check.NAME.value.
+	Values map[string]float64
+}
+
+// Task is a resolved command with what it needs and promises.
+type Task struct {
+	Command script.Command
+	Env     map[string]string
+	PassEnv []string
+	Secrets []string
+	Uses    []string // globs
+	Inputs  []TaskInput
+	Outputs []TaskOutput
+	Timeout time.Duration
+	Cache   Cache
+}
+
+// TaskInput is a resolved input. An optional input with nothing to take is left out.
+type TaskInput struct {
+	Name    string
+	Source  Source
+	Members []Member
+	Read    stages.ReadRule
+}
+
+// Member is one file or folder of an input: an output, or else a path that existed when it was evaluated.
+type Member struct {
+	At   string // where it is laid
+	From *OutputRef
+	Path string // as spelled on disk; absolute, or relative to the pipeline's folder
+}
+
+// TaskOutput is a resolved output.
+type TaskOutput struct {
+	stages.Output        // Schema is left unset
+	SchemaPath    string // absolute, or relative to the pipeline's folder
+	Publish       string // absolute, or relative to the pipeline's folder
+}
+
+// Cache says whether a result with the same key may be reused by a later run.
+type Cache struct {
+	Enabled bool
+	MaxAge  time.Duration // zero: any age
+}
+
+// Retry says how to ride out passing faults.
+type Retry struct {
+	Attempts int           // in all; at least 1
+	Backoff  time.Duration // before the second attempt, doubled for each after it
+	OnExit   []int         // empty: any crash or timeout
+}
+
+// StageTask is a resolved stage.
+type StageTask struct {
+	Task
+	Retry Retry
+	// Params are the values in force, each as it would be written in HCL.
+	Params map[string]string
+}
+
+// CheckTask is a check that is ready to be carried out.
+type CheckTask struct {
+	Skip bool  // its condition is false
+	Task *Task // nil when it runs no command; a ${report} is among the outputs
+	// Question and Show belong to an approval.
+	Question string
+	Show     []OutputRef
+}
+
+// Observation is what a check's expressions gave.
+type Observation struct {
+	Value    *float64 // nil without a value expression
+	Limits   gates.Limits
+	Assert   *bool
+	Message  string // evaluated only when Assert is false
+	Findings []contracts.Finding
+}
