@@ -1,0 +1,148 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Glob returns the files that match pattern, sorted and spelled as on disk, relative to root unless the
+// pattern is absolute. Composed and decomposed accents match each other. It never enters the folders in
+// skip, .baton or .git, and never gives a .env file.
+func Glob(root, pattern string, skip ...string) ([]string, error) {
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf(`%q is not a valid glob: close each [ and {, or put \ before one that is part of a name`, pattern)
+	}
+	base, rest := doublestar.SplitPattern(path.Clean(pattern))
+	start := base
+	if !path.IsAbs(base) {
+		start = filepath.Join(root, base)
+	}
+	start, ok := Spelling(start)
+	if !ok || crossesLeftOut(base+"/*") {
+		return nil, nil
+	}
+	resolved, err := filepath.EvalSymlinks(start)
+	if info, statErr := os.Stat(start); statErr != nil || !info.IsDir() {
+		return nil, nil //nolint:nilerr // there is no folder to look in
+	}
+	if err != nil {
+		return nil, err
+	}
+	search := globSearch{pattern: norm.NFC.String(rest)}
+	for _, folder := range skip {
+		if folder, err := filepath.EvalSymlinks(folder); err == nil {
+			search.skip = append(search.skip, folder)
+		}
+	}
+	if err := search.enter([]string{resolved}, "", strings.Split(search.pattern, "/")); err != nil {
+		return nil, err
+	}
+	if !path.IsAbs(base) {
+		root, _ = Spelling(root)
+		if start, err = filepath.Rel(root, start); err != nil {
+			return nil, err
+		}
+	}
+	for i, match := range search.matches {
+		search.matches[i] = path.Join(start, match)
+	}
+	slices.Sort(search.matches)
+	return search.matches, nil
+}
+
+type globSearch struct {
+	pattern string
+	skip    []string // with links resolved
+	matches []string
+}
+
+// enter searches the last of trail, the resolved folders that led here. Segments are what is left of the pattern.
+func (g *globSearch) enter(trail []string, prefix string, segments []string) error {
+	dir := trail[len(trail)-1]
+	if slices.Contains(trail[:len(trail)-1], dir) || slices.ContainsFunc(g.skip, func(skip string) bool { return Within(skip, dir) }) {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// From a ** on, or from a bracket that spans a slash, segments say nothing of which names to pass over.
+	anyDepth := strings.Contains(segments[0], "**") || !doublestar.ValidatePattern(segments[0])
+	if !anyDepth {
+		entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !matches(segments[0], entry.Name()) })
+		segments = segments[1:]
+	}
+	for _, entry := range entries {
+		name := prefix + entry.Name()
+		switch target, kind := resolve(dir, entry); {
+		case isLeftOut(entry.Name(), kind.IsDir()):
+		case kind.IsDir() && len(segments) > 0:
+			if err := g.enter(append(trail, target), name+"/", segments); err != nil {
+				return err
+			}
+		case kind.IsRegular() && matches(g.pattern, name):
+			g.matches = append(g.matches, name)
+		}
+	}
+	return nil
+}
+
+func matches(pattern, name string) bool {
+	return doublestar.MatchUnvalidated(pattern, norm.NFC.String(name))
+}
+
+// resolve follows an entry that is a link. One that leads nowhere stays a link.
+func resolve(dir string, entry fs.DirEntry) (string, fs.FileMode) {
+	path := filepath.Join(dir, entry.Name())
+	if entry.Type() == fs.ModeSymlink {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			if info, err := os.Stat(target); err == nil {
+				return target, info.Mode().Type()
+			}
+		}
+	}
+	return path, entry.Type()
+}
+
+// Within reports whether path is folder or lies below it. Both are clean.
+func Within(folder, path string) bool {
+	rest, ok := strings.CutPrefix(path, folder)
+	return ok && (rest == "" || rest[0] == '/' || folder == "/")
+}
+
+// Spelling returns a spelling under which the absolute path exists, which may differ from it in
+// Unicode normalisation. If there is none, it returns path and false.
+func Spelling(path string) (string, bool) {
+	if _, err := StampOf(path); err == nil {
+		return path, true
+	}
+	if !strings.ContainsFunc(path, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return path, false
+	}
+	dir, ok := Spelling(filepath.Dir(filepath.Clean(path)))
+	if !ok {
+		return path, false
+	}
+	name := filepath.Base(path)
+	if _, err := StampOf(filepath.Join(dir, name)); err == nil {
+		return filepath.Join(dir, name), true
+	}
+	name = norm.NFC.String(name)
+	entries, _ := os.ReadDir(dir) // nothing can be found in what cannot be listed
+	for _, entry := range entries {
+		if norm.NFC.String(entry.Name()) == name {
+			return filepath.Join(dir, entry.Name()), true
+		}
+	}
+	return path, false
+}
