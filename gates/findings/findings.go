@@ -2,34 +2,104 @@
 package findings
 
 import (
-	"bufio"
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"baton/contracts"
 )
 
-// Limit is how many findings are kept.
+// Limit is how many findings are kept. One more then counts the rest.
 const Limit = 200
 
-// FromReport reads the report that a check wrote.
-func FromReport(r io.Reader) ([]contracts.Finding, error) {
-	var found []contracts.Finding
-	if err := json.NewDecoder(r).Decode(&found); err != nil {
-		return nil, fmt.Errorf("unreadable report: %w", err)
+// omittedKind marks the finding that counts the rest; the count is its Actual.
+const omittedKind = "omitted"
+
+// Count is how many findings a list stands for, those left out past Limit included.
+func Count(found []contracts.Finding) int {
+	if len(found) == Limit+1 && found[Limit].Kind == omittedKind {
+		if omitted, err := strconv.Atoi(found[Limit].Actual); err == nil {
+			return Limit + omitted
+		}
 	}
-	return found[:min(len(found), Limit)], nil
+	return len(found)
 }
 
-// FromOutput reads the last lines of a check's log.
-func FromOutput(r io.Reader) []contracts.Finding {
+// Relative takes the folder that a check ran in out of its findings. Many tools print absolute paths, and every
+// attempt has a new folder, so without this the same finding would look new in each round.
+func Relative(found []contracts.Finding, folder string) []contracts.Finding {
+	prefix := strings.TrimSuffix(folder, "/") + "/"
+	if prefix == "/" {
+		return found
+	}
+	shorten := strings.NewReplacer("file://"+prefix, "", prefix, "")
+	found = slices.Clone(found)
+	for i, f := range found {
+		found[i].File = strings.TrimPrefix(f.File, prefix)
+		found[i].Kind = shorten.Replace(f.Kind)
+		found[i].Message = shorten.Replace(f.Message)
+	}
+	return found
+}
+
+// list gathers the first Limit findings. Once it is full an error still takes a warning's place,
+// so that a flood of warnings cannot hide what failed the check.
+type list struct {
+	kept     []contracts.Finding
+	warnings []int // indexes in kept, rising
+	omitted  int
+}
+
+// admit makes room for one more finding, or counts it as left out. Asking first saves building what is not kept.
+func (l *list) admit(warning bool) bool {
+	if len(l.kept) < Limit {
+		return true
+	}
+	l.omitted++
+	if warning || len(l.warnings) == 0 {
+		return false
+	}
+	last := l.warnings[len(l.warnings)-1]
+	l.warnings = l.warnings[:len(l.warnings)-1]
+	l.kept = slices.Delete(l.kept, last, last+1)
+	return true
+}
+
+// keep stores a finding that was admitted.
+func (l *list) keep(f contracts.Finding, warning bool) {
+	if warning {
+		l.warnings = append(l.warnings, len(l.kept))
+	}
+	l.kept = append(l.kept, f)
+}
+
+func (l *list) add(f contracts.Finding, warning bool) {
+	if l.admit(warning) {
+		l.keep(f, warning)
+	}
+}
+
+// findings gives what was gathered, fit to be shown and compared.
+func (l *list) findings() []contracts.Finding {
 	var found []contracts.Finding
-	for lines := bufio.NewScanner(r); lines.Scan(); {
-		if line := strings.TrimSpace(lines.Text()); line != "" {
-			found = append(found[max(0, len(found)-19):], contracts.Finding{Message: line})
-		}
+	for _, f := range l.kept {
+		found = append(found, contracts.Finding{
+			Message:  cmp.Or(tidy(f.Message, messageBytes), "failed"),
+			File:     strings.TrimPrefix(tidy(f.File, fieldBytes), "./"),
+			Line:     max(f.Line, 0),
+			Kind:     tidy(f.Kind, fieldBytes),
+			Expected: tidy(f.Expected, fieldBytes),
+			Actual:   tidy(f.Actual, fieldBytes),
+		})
+	}
+	if l.omitted > 0 {
+		found = append(found, contracts.Finding{
+			Message: fmt.Sprintf("and %d more", l.omitted),
+			Kind:    omittedKind,
+			Actual:  strconv.Itoa(l.omitted),
+		})
 	}
 	return found
 }

@@ -5,7 +5,7 @@ import "math"
 const (
 	// halfLife is the number of a check's trials after which a trial counts half. Age is counted in trials and
 	// not in days, so a pipeline forgets nothing by standing idle.
-	halfLife = 100
+	halfLife = 50
 	// costMemory is about how many rounds a mean cost spans.
 	costMemory = 8
 )
