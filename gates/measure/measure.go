@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"baton/contracts"
 	"baton/gates/measure/ffmpeg"
 )
 
@@ -28,7 +29,7 @@ type definition struct {
 	Measure
 	version int      // raised whenever the same files would give another result
 	tools   []string // the programs that it runs
-	costly  []string // fields that are left out unless wanted
+	costly  []string // fields that cause work only when the caller mentions them
 	labeled bool     // whether the result names its files
 	take    func(ctx context.Context, files []File, wanted []string) (any, error)
 }
@@ -50,8 +51,24 @@ func definitions() []definition {
 			version: 1, tools: []string{"ffprobe"}, take: ofRecording(ffmpeg.MeasureMedia),
 		},
 		{
+			Measure: Measure{"loudness", file, "The lufs, true_peak and range of a recording's sound, after EBU R 128.", ffmpeg.Loudness{}},
+			version: 1, tools: []string{"ffmpeg", "ffprobe"}, take: ofRecording(ffmpeg.MeasureLoudness),
+		},
+		{
+			Measure: Measure{"energy", file, "The sound's squared samples summed over time. energy(cut) / energy(raw) is the share of speech kept.", float64(0)},
+			version: 1, tools: []string{"ffmpeg", "ffprobe"}, take: ofRecording(ffmpeg.MeasureEnergy),
+		},
+		{
 			Measure: Measure{"subtitles", file, "The cues, max_cps, mean_cps, overlaps and longest_line of an SRT, WebVTT or ASS file.", Subtitles{}},
 			version: 1, costly: []string{"cues"}, take: ofText(measureSubtitles),
+		},
+		{
+			Measure: Measure{"table", file, "The rows, null_rate, duplicate_rate and outlier_rate of a CSV or TSV file, and the same under columns.", Table{}},
+			version: 1, costly: []string{"duplicate_rate", "outlier_rate", "columns"}, take: ofText(measureTable),
+		},
+		{
+			Measure: Measure{"lost_edits", []string{"before", "after", "final"}, "A finding for each correction from before to after whose passage stands uncorrected in final.", []contracts.Finding(nil)},
+			version: 1, labeled: true, take: measureLostEdits,
 		},
 	}
 }
