@@ -28,7 +28,7 @@ func Glob(root, pattern string, skip ...string) ([]string, error) {
 		start = filepath.Join(root, base)
 	}
 	start, ok := Spelling(start)
-	if !ok || crossesLeftOut(base+"/*") {
+	if !ok || LeavesOut(base+"/*") {
 		return nil, nil
 	}
 	resolved, err := filepath.EvalSymlinks(start)

@@ -44,7 +44,7 @@ func (s *Store) digestOnce(ctx context.Context, path string) (contracts.Digest, 
 		return digest, stamp, nil
 	}
 	if stamp.Size > smallFile {
-		if err := awaitSettled(ctx, stamp); err != nil {
+		if err := stamp.AwaitSettled(ctx); err != nil {
 			return contracts.Digest{}, stamp, err
 		}
 	}
@@ -66,9 +66,9 @@ func (s *Store) digestOnce(ctx context.Context, path string) (contracts.Digest, 
 	return digest, stamp, nil
 }
 
-// awaitSettled waits for one tick at most, which is enough even if the file system's clock is ahead of ours.
-func awaitSettled(ctx context.Context, stamp Stamp) error {
-	return sleep(ctx, min(time.Until(stamp.Settled()), stamp.tick()))
+// AwaitSettled waits for one tick at most, which is enough even if the file system's clock is ahead of ours.
+func (s Stamp) AwaitSettled(ctx context.Context) error {
+	return sleep(ctx, min(time.Until(s.Settled()), s.tick()))
 }
 
 func sleep(ctx context.Context, duration time.Duration) error {

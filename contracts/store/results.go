@@ -78,9 +78,13 @@ func (s *Store) Put(ctx context.Context, path, name string) (contracts.Content, 
 
 // Detach turns what a finished output borrows from elsewhere, by symbolic or hard links, into copies.
 // Put does so too; outputs that may refer to each other are all detached before the first is moved.
-func (s *Store) Detach(ctx context.Context, path string) error {
-	_, err := s.detach(ctx, path)
-	return err
+// The manifest has no digests yet.
+func (s *Store) Detach(ctx context.Context, path string) (contracts.Manifest, error) {
+	list, err := s.detach(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return list.manifest, nil
 }
 
 func (s *Store) detach(ctx context.Context, path string) (*listing, error) {

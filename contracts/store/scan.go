@@ -210,7 +210,7 @@ func targetWithin(link place) (string, bool) {
 		return "", false
 	}
 	reached := path.Join(path.Dir(link.within), target)
-	if !filepath.IsLocal(reached) || crossesLeftOut(reached) {
+	if !filepath.IsLocal(reached) || LeavesOut(reached) {
 		return "", false
 	}
 	// A ".." that comes after another link does not lead where the text suggests.
@@ -230,8 +230,8 @@ func isLeftOut(name string, folder bool) bool {
 	return name == ".env"
 }
 
-// crossesLeftOut reports whether a slash-separated path names or passes through something that is left out.
-func crossesLeftOut(name string) bool {
+// LeavesOut reports whether a slash-separated path names or passes through something that no folder's content includes.
+func LeavesOut(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
 		if isLeftOut(part, true) {
 			return true
