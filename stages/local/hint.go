@@ -22,7 +22,7 @@ type hintPatterns struct{ quoted, word, python, node, unset, variable *regexp.Re
 
 var patterns = sync.OnceValue(func() hintPatterns {
 	return hintPatterns{
-		quoted:   regexp.MustCompile("['\"`‘“]([^'\"`’”\n]+)['\"`’”]|: ([^:\n]+): "),
+		quoted:   regexp.MustCompile("['\"`‘“]([^'\"`’”\n]+)['\"`’”]|: ([^:\n'\"`‘“]+): "),
 		word:     regexp.MustCompile("([^\\s'\"`‘’“”:,;()<>\\[\\]]+)"),
 		python:   regexp.MustCompile(`No module named '?([\w.]+)|cannot import name '(\w+)'`),
 		node:     regexp.MustCompile(`Cannot find module '([^']+)'`),
