@@ -75,9 +75,10 @@ func (l *list) keep(f contracts.Finding, warning bool) {
 	l.kept = append(l.kept, f)
 }
 
-func (l *list) add(f contracts.Finding, warning bool) {
-	if l.admit(warning) {
-		l.keep(f, warning)
+// add admits and keeps a finding that is no mere warning.
+func (l *list) add(f contracts.Finding) {
+	if l.admit(false) {
+		l.keep(f, false)
 	}
 }
 

@@ -43,7 +43,7 @@ func readFindings(array json.RawMessage, found *list) error {
 	return each(array, "finding", func(element json.RawMessage) error {
 		f, err := parseFinding(element)
 		if err == nil {
-			found.add(f, false)
+			found.add(f)
 		}
 		return err
 	})

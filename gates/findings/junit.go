@@ -107,7 +107,7 @@ func (r *junitReader) finish() error {
 	}
 	for _, test := range r.silent {
 		if !r.parents[test.Class+"\x00"+test.Name] {
-			r.found.add(test.finding(junitFailure{}), false)
+			r.found.add(test.finding(junitFailure{}))
 		}
 	}
 	return nil

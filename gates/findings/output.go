@@ -29,7 +29,7 @@ func FromOutput(r io.Reader) []contracts.Finding {
 		if err != nil && !continued {
 			found := log.findings()
 			if !errors.Is(err, io.EOF) {
-				found.add(contracts.Finding{Message: "the rest of the output could not be read: " + err.Error()}, false)
+				found.add(contracts.Finding{Message: "the rest of the output could not be read: " + err.Error()})
 			}
 			return found.findings()
 		}
@@ -58,7 +58,7 @@ type logReader struct {
 	open   bool // lines indented deeper than indent continue the last finding
 	indent int
 
-	explanation []byte // pytest's "E" lines, which come before the line that names the place
+	pytest pytestFailure
 
 	tail      [tailLines][]byte // a ring of the last lines that are in no finding
 	tailCount int
@@ -83,46 +83,44 @@ func (l *logReader) read(line []byte) {
 	l.open = false
 	// With no message, only an indented line counts: go test puts a message of several lines below it.
 	if at, ok := locate(text); ok && (len(at.message) > 0 || indent > 0) {
-		l.readLocated(at, indent)
-		return
-	}
-	if rest, ok := bytes.CutPrefix(line, []byte("E   ")); ok && len(l.explanation) <= messageBytes {
-		l.explanation = append(append(l.explanation, bytes.TrimSpace(rest)...), '\n')
-	} else if bytes.HasPrefix(line, []byte("___")) { // pytest's heading of the next failure
-		l.explanation = l.explanation[:0]
+		// Compilers indent a quotation of the source, whose line numbers move with every edit.
+		// Only tsc and go test indent more of the message.
+		continues := at.kind != nil || indent > 0
+		if at, ok = l.pytest.readLocated(at); ok {
+			l.open, l.indent = l.add(at) && continues, indent
+			return
+		}
+	} else if at, ok := l.pytest.readLine(line); ok {
+		l.add(at)
 	}
 	slot := &l.tail[l.tailCount%tailLines]
 	*slot = append((*slot)[:0], text...)
 	l.tailCount++
 }
 
-func (l *logReader) readLocated(at located, indent int) {
-	// Compilers indent a quotation of the source, whose line numbers move with every edit. Only tsc and go test
-	// indent more of the message.
-	continues := at.kind != nil || indent > 0
-	if len(l.explanation) > 0 && bytes.IndexByte(at.message, ' ') < 0 {
-		at.kind, at.message = at.message, l.explanation
-	}
-	l.explanation = l.explanation[:0]
-
+func (l *logReader) add(at located) (kept bool) {
 	warning := at.isWarning()
 	l.hasError = l.hasError || !warning
-	if l.found.admit(warning) {
-		l.found.keep(contracts.Finding{
-			Message: string(at.message), File: string(at.file), Line: at.line, Kind: string(at.kind),
-		}, warning)
-		l.open, l.indent = continues, indent
+	if !l.found.admit(warning) {
+		return false
 	}
+	l.found.keep(contracts.Finding{
+		Message: string(at.message), File: string(at.file), Line: at.line, Kind: string(at.kind),
+	}, warning)
+	return true
 }
 
 // findings ends the reading.
 func (l *logReader) findings() *list {
+	if at, ok := l.pytest.end(); ok {
+		l.add(at)
+	}
 	for i, f := range l.found.kept {
 		l.found.kept[i].Message = steady(f.Message)
 	}
 	for i := max(0, l.tailCount-tailLines); i < l.tailCount && !l.hasError; i++ {
 		if text := tidy(steady(string(l.tail[i%tailLines])), messageBytes); text != "" {
-			l.found.add(contracts.Finding{Message: text}, false)
+			l.found.add(contracts.Finding{Message: text})
 		}
 	}
 	return &l.found

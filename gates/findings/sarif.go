@@ -67,7 +67,7 @@ func (run *sarifRun) read(found *list) error {
 	for _, invocation := range run.Invocations {
 		for _, notice := range append(invocation.ToolConfigurationNotifications, invocation.ToolExecutionNotifications...) {
 			if notice.Level == "error" {
-				found.add(run.finding(notice, sarifRule{}), false)
+				found.add(run.finding(notice, sarifRule{}))
 			}
 		}
 	}

@@ -8,6 +8,9 @@ import (
 	"sync"
 )
 
+// traceEndBytes is how much is read at each end of a long body: the failure stands at one of them.
+const traceEndBytes = 32 << 10
+
 // trace is what the body of a JUnit failure says, and where.
 type trace struct {
 	message, file string
@@ -29,6 +32,9 @@ var stackFrame = sync.OnceValue(func() *regexp.Regexp {
 // parseTrace takes the frames out of a failure's body, since their line numbers move with every edit.
 // The place is the first frame in the test's own class, or else the first that is not in a library.
 func parseTrace(body, class string) trace {
+	if len(body) > 2*traceEndBytes {
+		body = body[:traceEndBytes] + "\n" + body[len(body)-traceEndBytes:]
+	}
 	var t trace
 	var said, explained []string
 	inClass := false
