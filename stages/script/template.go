@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -12,7 +13,7 @@ type Piece struct {
 	Shape Shape // of a hole, as far as validation can tell
 }
 
-// Problem is a reason to refuse a command.
+// Problem is a reason to refuse a command. It never quotes a value, which may be secret.
 type Problem struct {
 	Hole    int // index among the holes, or -1
 	Line    int // 1-based in the script, or 0
@@ -22,68 +23,150 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Summary + ". " + p.Detail }
 
-// Template is a checked script with holes. It is immutable.
-type Template struct{ script string }
+// Template is a checked script with holes. It is immutable, and safe for concurrent use.
+type Template struct {
+	texts     []string // the text around the holes: one more than there are holes
+	holes     []hole
+	words     []word // those that may name a file
+	plain     bool   // words is the whole command, and it needs no shell
+	calls     []call // those whose meaning depends on the values
+	functions map[string]bool
+}
+
+// hole is what the script does with one interpolation.
+type hole struct {
+	shape   Shape
+	line    int
+	quoting quoting
+	spreads bool   // it is a whole word in a place that takes any number of words
+	uses    []role // beyond being data
+}
 
 // Compile checks a script and returns all its problems at once.
 func Compile(pieces []Piece) (*Template, []Problem) {
-	var b strings.Builder
-	holes := 0
-	for _, p := range pieces {
-		if !p.Hole {
-			b.WriteString(p.Text)
+	t := newTemplate(pieces)
+	file, mark, problem := t.parse()
+	if problem != nil {
+		return nil, []Problem{*problem}
+	}
+	a := newAnalysis(t, mark)
+	a.file(file)
+	for i, h := range t.holes {
+		if refusal, refused := h.refusal(); refused {
+			a.refuse(i, refusal)
+		}
+	}
+	if len(a.problems) > 0 {
+		slices.SortFunc(a.problems, func(x, y Problem) int { return x.Hole - y.Hole })
+		return nil, a.problems
+	}
+	return t, nil
+}
+
+func newTemplate(pieces []Piece) *Template {
+	t := &Template{}
+	var text strings.Builder
+	line := 1
+	for _, piece := range pieces {
+		if !piece.Hole {
+			text.WriteString(piece.Text)
+			line += strings.Count(piece.Text, "\n")
 			continue
 		}
-		fmt.Fprintf(&b, `"${__baton_%d[@]}"`, holes)
-		holes++
+		t.texts = append(t.texts, text.String())
+		t.holes = append(t.holes, hole{shape: piece.Shape, line: line})
+		text.Reset()
 	}
-	return &Template{script: b.String()}, nil
+	t.texts = append(t.texts, text.String())
+	return t
 }
 
-// Bind fills the holes, one value each.
+// refusal says what is wrong with the hole whatever its value.
+func (h hole) refusal() (refusal, bool) {
+	if h.quoting == unplaced {
+		return unsupportedPlace, true
+	}
+	for _, use := range h.uses {
+		if !use.admitsShape(h.shape) {
+			return use.refusal(), true
+		}
+	}
+	return listInWord, h.shape == List && !h.spreads
+}
+
+// Bind fills the holes, one value each. A refusal is a *Problem.
 func (t *Template) Bind(values []Value) (Command, error) {
-	c := Command{Script: t.script, Values: values, Text: t.script, Words: strings.Fields(t.script)}
-	for _, v := range values {
-		c.Words = append(c.Words, v.Words...)
+	if len(values) != len(t.holes) {
+		return Command{}, fmt.Errorf("the script has %d holes but was given %d values", len(t.holes), len(values))
 	}
-	return c, nil
+	for i, value := range values {
+		if err := t.checkValue(i, value); err != nil {
+			return Command{}, err
+		}
+	}
+	for _, c := range t.calls {
+		if err := t.checkCall(c, values); err != nil {
+			return Command{}, err
+		}
+	}
+	var words []string
+	for _, w := range t.words {
+		words = w.expand(words, values)
+	}
+	if t.plain {
+		return FromList(words)
+	}
+	return Command{
+		Script: t.render(values, hole.reference),
+		Values: values,
+		Words:  withOptionValues(words),
+		Text:   strings.TrimSpace(t.render(values, hole.display)),
+	}, nil
 }
 
-// FromList is the command for a list that is run with no shell.
-func FromList(words []string) (Command, error) {
-	return Command{Argv: words, Words: words, Text: strings.Join(words, " ")}, nil
-}
-
-// CheckList checks a list whose elements are the given pieces.
-func CheckList(words []Piece) []Problem {
-	if len(words) == 0 {
-		return []Problem{{Hole: -1, Summary: "The command is empty", Detail: "Name a program to run."}}
+func (t *Template) checkValue(i int, value Value) error {
+	switch {
+	case value.Shape != List && len(value.Words) != 1:
+		return fmt.Errorf("value %d is not a list but has %d words", i, len(value.Words))
+	case value.Shape == List && !t.holes[i].spreads:
+		return t.problem(i, listInWord)
+	case slices.ContainsFunc(value.Words, hasNUL):
+		return t.problem(i, nulByte)
+	}
+	for _, use := range t.holes[i].uses {
+		if !t.admits(use, value.Words) {
+			return t.problem(i, use.refusal())
+		}
 	}
 	return nil
 }
 
-// Fields is a canonical form of the command, for the key.
-func (c Command) Fields() []string {
-	return []string{fmt.Sprintf("%q %q %q", c.Argv, c.Script, c.Values)}
+func (t *Template) problem(i int, r refusal) *Problem { return r.at(i, t.holes[i].line) }
+
+// render joins the texts with what fill gives for each hole.
+func (t *Template) render(values []Value, fill func(h hole, index int, value Value) string) string {
+	var b strings.Builder
+	for i, h := range t.holes {
+		b.WriteString(t.texts[i])
+		b.WriteString(fill(h, i, values[i]))
+	}
+	b.WriteString(t.texts[len(t.holes)])
+	return b.String()
 }
 
-// Invocation is what to execute.
-func (c Command) Invocation(scriptFile func(content []byte) (path string, err error)) ([]string, error) {
-	if len(c.Argv) > 0 {
-		return c.Argv, nil
-	}
-	var b strings.Builder
-	for i, v := range c.Values {
-		fmt.Fprintf(&b, "__baton_%d=(", i)
-		for _, w := range v.Words {
-			b.WriteString(" '" + strings.ReplaceAll(w, "'", `'\''`) + "'")
+// withOptionValues adds the value part of each --option=value and NAME=value.
+func withOptionValues(words []string) []string {
+	all := make([]string, 0, len(words))
+	for _, w := range words {
+		if w == "" {
+			continue
 		}
-		b.WriteString(");")
+		all = append(all, w)
+		if name, value, _ := strings.Cut(w, "="); value != "" && isInert(name) {
+			all = append(all, value)
+		}
 	}
-	b.WriteString(c.Script)
-	if b.Len() < 128<<10 {
-		return []string{"bash", "-euo", "pipefail", "-c", b.String()}, nil
-	}
-	path, err := scriptFile([]byte(b.String()))
-	return []string{"bash", "-euo", "pipefail", path}, err
+	return all
 }
+
+func hasNUL(s string) bool { return strings.IndexByte(s, 0) >= 0 }
