@@ -169,7 +169,7 @@ func TestScanCanBeCancelled(t *testing.T) {
 func TestGlob(t *testing.T) {
 	const composed, decomposed = "caf\u00e9", "cafe\u0301"
 	top := t.TempDir()
-	root := top + "/pro[j]ect*"
+	root := top + "/[root]*"
 	for _, name := range []string{"a.txt", "b.md", "d/c.txt", "d/e/f.txt", ".env", "d/.env", ".git/x.txt", ".baton/x.txt", "state/x.txt",
 		"u/" + decomposed + "/" + decomposed + ".srt", "../shared/s.sh", "[x].csv"} {
 		write(t, root, name, "x")

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"baton/contracts"
 	"baton/stages"
 )
@@ -21,10 +23,16 @@ func layouts(f *fixture) map[string][]stages.Input {
 	f.write("small/a", "needle\n")
 	f.write("small/b", "x")
 	f.writeLarge("large/a")
-	return map[string][]stages.Input{
+	all := map[string][]stages.Input{
 		"in/copy": f.input("small/a", "in/copy"), "in/copies/a": f.input("small", "in/copies"),
 		"in/link": f.input("large/a", "in/link"), "in/links/a": f.input("large", "in/links"),
 	}
+	var mount unix.Statfs_t
+	must(f.t, unix.Statfs(f.ProjectDir, &mount))
+	if mount.Flags&unix.ST_NOATIME != 0 {
+		delete(all, "in/link") // its readers are not observed there
+	}
+	return all
 }
 
 func on(file, script string, inputs []stages.Input) stages.Attempt {

@@ -159,11 +159,12 @@ func TestScratchLasts(t *testing.T) {
 func TestOnlyDeadRunnersFoldersAreCleared(t *testing.T) {
 	f := setUp(t)
 	f.succeed(stages.Attempt{Command: shell("true")})
-	f.write(".baton/work/dead/1/folder/big", "x")
+	f.write(".baton/work/baton-runner-dead/1/folder/big", "x")
+	f.write(".baton/work/thesis/draft.txt", "x")
 	next := local.New(f.Options)
 	_, err := next.Run(t.Context(), stages.Attempt{Command: shell("true"), Log: "log"})
 	must(t, errors.Join(err, next.Close()))
-	if left, _ := os.ReadDir(f.Store.Dir() + "/work"); len(left) != 1 || left[0].Name() == "dead" {
+	if left, _ := os.ReadDir(f.Store.Dir() + "/work"); len(left) != 2 || left[0].Name() == "baton-runner-dead" || left[1].Name() != "thesis" {
 		t.Errorf("left %v", left)
 	}
 }
@@ -210,8 +211,8 @@ func TestHugeLineTakesFlatMemory(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	info, err := os.Stat(f.Store.Dir() + "/log")
 	must(t, err)
-	if grown := after.TotalAlloc - before.TotalAlloc; info.Size() != 100000004 || grown > 40<<20 {
-		t.Errorf("logged %d bytes and allocated %d", info.Size(), grown)
+	if grown := int64(after.HeapSys) - int64(before.HeapSys); info.Size() != 100000004 || grown > 40<<20 {
+		t.Errorf("logged %d bytes and the heap grew by %d", info.Size(), grown)
 	}
 	if !result.StdoutCut || !strings.HasSuffix(result.Stdout, "\uFFFDend") || len(result.Tail) > 5000 {
 		t.Errorf("cut %v, tail of %d bytes", result.StdoutCut, len(result.Tail))

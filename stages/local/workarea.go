@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	"baton/contracts"
@@ -18,6 +19,9 @@ const (
 	inputFolder    = "in"
 	previousFolder = "previous"
 )
+
+// areaPrefix keeps a sweep away from the user's own files, should the state folder be one that has a "work" already.
+const areaPrefix = "baton-runner-"
 
 // workArea is one runner's part of the state folder. Its lock tells other runners that it is in use.
 type workArea struct {
@@ -53,7 +57,7 @@ func (s *slot) file(name string) string {
 func workLock(name string) contracts.Digest { return contracts.DigestOfFields("work area", name) }
 
 func openWorkArea(st *store.Store) (*workArea, error) {
-	name := rand.Text()[:12]
+	name := areaPrefix + rand.Text()[:12]
 	unlock, ok, err := st.TryLock(workLock(name))
 	if err != nil {
 		return nil, err
@@ -78,6 +82,9 @@ func openWorkArea(st *store.Store) (*workArea, error) {
 func sweep(st *store.Store, dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), areaPrefix) {
+			continue
+		}
 		if unlock, ok, _ := st.TryLock(workLock(entry.Name())); ok {
 			_ = store.Remove(filepath.Join(dir, entry.Name()))
 			unlock()
