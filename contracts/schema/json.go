@@ -163,10 +163,10 @@ func readValue(dec *jsontext.Decoder, limit int64) (any, error) {
 	}
 }
 
-// readNumber refuses an exponent that the validator, which computes exactly, would choke on.
+// readNumber refuses a number that the validator, which computes exactly, would choke on.
 func readNumber(text string, end int64) (any, error) {
-	if i := strings.IndexAny(text, "eE"); i >= 0 && len(strings.TrimLeft(text[i+1:], "+-0")) > 3 {
-		return nil, &jsontext.SyntacticError{ByteOffset: end - int64(len(text)), Err: errors.New("the exponent is past the limit of 999")}
+	if i := strings.IndexAny(text, "eE"); len(text) > 1000 || i >= 0 && len(strings.TrimLeft(text[i+1:], "+-0")) > 3 {
+		return nil, &jsontext.SyntacticError{ByteOffset: end - int64(len(text)), Err: errors.New("the number is past the limit of 1000 digits and an exponent of 999")}
 	}
 	return json.Number(text), nil
 }

@@ -97,8 +97,10 @@ func (c *tableCheck) value(column int, cell string) (any, error) {
 	var wanted []string
 	if types.number {
 		number, err := c.table.Number(column, cell)
-		if !errors.Is(err, textfile.ErrNotNumber) {
-			return json.Number(number), err
+		if err == nil {
+			return json.Number(number), nil
+		} else if !errors.Is(err, textfile.ErrNotNumber) {
+			return cell, err
 		}
 		wanted = append(wanted, "a number")
 	}

@@ -29,11 +29,7 @@ func findLayout(sample []Line, separators []string) (layout, error) {
 		}
 	}
 	if len(readings) == 0 {
-		records := splitSample(sample, "")
-		if len(records) == 0 {
-			return layout{}, Errorf(0, "has no header; the first line should name the columns")
-		}
-		return layout{header: records[0], rows: records[1:]}, nil
+		return oneColumn(splitSample(sample, ""))
 	}
 	slices.SortStableFunc(readings, compareLayouts)
 	best := readings[0]
@@ -42,6 +38,17 @@ func findLayout(sample []Line, separators []string) (layout, error) {
 		return layout{}, Errorf(best.header.line, `%q and %q could each separate the columns; say which with a first line such as "sep=%[1]s"`, best.separator, readings[1].separator)
 	}
 	return best, nil
+}
+
+func oneColumn(records []record) (layout, error) {
+	if len(records) == 0 {
+		return layout{}, Errorf(0, "has no header; the first line should name the columns")
+	}
+	header, rows := records[0], records[1:]
+	if len(rows) > 0 && rows[0].line > header.line+1 && !isNumeral(rows[0].cells[0]) {
+		return layout{}, Errorf(header.line, "could be a title or the header of the one column; remove it, or the empty line below it")
+	}
+	return layout{header: header, rows: rows}, nil
 }
 
 // compareLayouts puts the likelier reading first.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // mark is a set of decimal marks.
@@ -33,6 +35,9 @@ func (t *Table) Number(column int, cell string) (string, error) {
 	if usual == 0 {
 		for _, seen := range t.marks {
 			usual |= seen
+		}
+		if t.records.separator == "," && strings.Contains(cell, ".") {
+			usual |= point // a "1,2" in another column may well be a list
 		}
 	}
 	switch {
@@ -73,7 +78,11 @@ func isNumeral(cell string) bool {
 
 // readNumeral gives both readings of a cell, each empty if impossible, and the decimal mark if the cell proves one.
 func readNumeral(cell string) (withPoint, withComma string, shown mark) {
-	withPoint, withComma = spell(cell, ".", ","), spell(cell, ",", ".")
+	digits, negative := cutSign(width.Fold.String(cell))
+	if digits == "" || len(digits) > maxDigits || digits[0] > '9' {
+		return "", "", 0
+	}
+	withPoint, withComma = spell(negative, digits, ".", ","), spell(negative, digits, ",", ".")
 	switch {
 	case withComma == "" && withPoint != "":
 		shown = point
@@ -83,20 +92,24 @@ func readNumeral(cell string) (withPoint, withComma string, shown mark) {
 	return withPoint, withComma, shown
 }
 
-// maxExponent keeps numbers within what a float64 holds.
-const maxExponent = "299"
-
-// spell rewrites a numeral as JSON, or returns "" if it is none with these marks.
-func spell(cell, decimal, thousands string) string {
-	text, negative := strings.CutPrefix(cell, "-")
-	if !negative {
-		if text, negative = strings.CutPrefix(text, "−"); !negative {
-			text = strings.TrimPrefix(text, "+")
+// cutSign also knows the (12.50) and 12.50- of accounts.
+func cutSign(cell string) (digits string, negative bool) {
+	for _, around := range [...][2]string{{"-", ""}, {"−", ""}, {"(", ")"}, {"", "-"}} {
+		if rest, ok := strings.CutPrefix(cell, around[0]); ok && strings.HasSuffix(rest, around[1]) {
+			return strings.TrimSuffix(rest, around[1]), true
 		}
 	}
-	if text == "" || text[0] > '9' {
-		return ""
-	}
+	return strings.TrimPrefix(cell, "+"), false
+}
+
+// Past these a cell is taken for text, since no float64 holds it.
+const (
+	maxDigits   = 300
+	maxExponent = "308"
+)
+
+// spell rewrites a numeral as JSON, or returns "" if it is none with these marks.
+func spell(negative bool, text, decimal, thousands string) string {
 	exponent := ""
 	if i := strings.LastIndexAny(text, "eE"); i >= 0 {
 		text, exponent = text[:i], text[i:]

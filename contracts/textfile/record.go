@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // record is a row of cells before it is matched with the header.
@@ -29,7 +31,7 @@ func (s *splitter) next() (record, error) {
 	}
 	s.cells = s.cells[:0]
 	filled, quoted := false, false
-	for rest, more := line.Text, true; more; {
+	for rest, more := norm.NFC.String(line.Text), true; more; {
 		var cell string
 		if inside, ok := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); ok {
 			if cell, rest, err = s.quotedCell(line.Number, inside); err != nil {
@@ -82,7 +84,7 @@ func (s *splitter) quotedCell(opened int, text string) (cell, rest string, err e
 			return "", "", err
 		}
 		joined.WriteByte('\n')
-		text = line.Text
+		text = norm.NFC.String(line.Text)
 	}
 	return "", "", Errorf(opened, "a quote opens and is not closed within the limit of %d MiB", MaxLine>>20)
 }

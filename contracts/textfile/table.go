@@ -28,7 +28,7 @@ type Table struct {
 	cells   []string
 }
 
-// Row has one cell for each column, without the spaces that stood outside quotes.
+// Row has one cell for each column, with accents composed and without the spaces that stood outside quotes.
 type Row struct {
 	Line  int
 	Cells []string

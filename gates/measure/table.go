@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"baton/contracts/textfile"
 )
@@ -36,14 +34,21 @@ func measureTable(r io.Reader, wanted []string) (Table, error) {
 		return Table{}, err
 	}
 	tally := newTableTally(table, wanted)
+	var last textfile.Row
 	for {
 		row, err := table.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && isTotal(last.Cells):
+			return Table{}, textfile.Errorf(last.Line, "is a total, which would be counted as a row; remove it")
+		case errors.Is(err, io.EOF):
 			return tally.result()
-		} else if err != nil {
+		case err != nil:
 			return Table{}, err
+		case tally.rows == 1 && areUnits(last.Cells, row.Cells):
+			return Table{}, textfile.Errorf(last.Line, "holds units, which would be counted as a row; move them into the header")
 		}
 		tally.add(row)
+		last = textfile.Row{Line: row.Line, Cells: append(last.Cells[:0], row.Cells...)}
 	}
 }
 
@@ -104,6 +109,10 @@ func (t *tableTally) add(row textfile.Row) {
 
 func (t *tableTally) addNumber(i, line int, cell string) {
 	column := &t.columns[i]
+	if number, ok := infinity(cell); ok {
+		column.numbers = append(column.numbers, number)
+		return
+	}
 	text, err := t.table.Number(i, bareAmount(cell))
 	if err == nil {
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
@@ -144,32 +153,6 @@ func (t *tableTally) result() (Table, error) {
 }
 
 func rate(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
-
-// isNull knows what R, pandas, spreadsheets and databases write for a missing value.
-func isNull(cell string) bool {
-	switch strings.TrimSpace(cell) {
-	case "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", `\N`:
-		return true
-	}
-	return false
-}
-
-// bareAmount takes off what a spreadsheet's currency, percent and accounting formats put around a number.
-func bareAmount(cell string) string {
-	negative := false
-	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
-		cell, negative = cell[1:len(cell)-1], true
-	} else {
-		cell, negative = strings.CutPrefix(cell, "-")
-	}
-	cell = strings.TrimFunc(cell, func(r rune) bool {
-		return r == '%' || r == '$' || r == ' ' || r > unicode.MaxASCII && unicode.In(r, unicode.Sc, unicode.Zs)
-	})
-	if negative {
-		return "-" + cell
-	}
-	return cell
-}
 
 // countOutliers sorts numbers and counts those outside Tukey's fences.
 func countOutliers(numbers []float64) int {

@@ -26,7 +26,8 @@ func houseOf(t *text) house {
 	}
 	for i := 1; i < len(t.words); i++ {
 		h.apostrophes = h.apostrophes || strings.ContainsAny(t.form(i), "'’")
-		if gap := t.gap(i); gap != " " && !(t.joins(i) && strings.ContainsAny(gap, ",.")) { // "3.5" is no full stop
+		gap := t.gap(i)
+		if inNumber := t.joins(i) && strings.ContainsAny(gap, ",."); gap != " " && !inNumber {
 			for _, mark := range plain(gap) {
 				h.marks[markUse{mark, strings.Contains(gap, "\n")}] = true
 				h.stops = h.stops || isStop(mark)

@@ -34,7 +34,7 @@ type flank struct {
 
 func (f flank) holds() bool { return f.weight >= enoughOnOneSide || f.edge }
 
-// flank weighs the words that carry on from matched word i, leftwards for a step of -1, as far as a cut.
+// flank weighs the words that carry on from matched word i, leftwards for a step of -1, as far as a cut or new text.
 func (c *comparison) flank(i, step int) flank {
 	f := flank{edge: i == 0 || i == len(c.origins)-1}
 	sum, last, cut := 0, i, false
@@ -42,7 +42,7 @@ func (c *comparison) flank(i, step int) flank {
 		switch {
 		case c.origins[j] == unmatched:
 			sum -= strayPenalty
-			f.stray = true
+			f.stray, cut = true, cut || j-step != last // two in a row are other words, not a slip of the ear
 		case cut || !c.carriesOn(min(last, j), max(last, j)):
 			cut = true
 		default:
@@ -89,12 +89,24 @@ func (c *comparison) draftWords() []slip {
 				words.to = j + 1
 			}
 		}
-		if c.placed(words) {
-			slips = append(slips, slip{after: c.corrections[first.fork].after, final: words})
+		if fork := c.corrections[first.fork]; c.placed(words) {
+			slips = append(slips, slip{after: fork.after, final: c.widen(words, fork.before)})
 		}
 		i = words.to - 1
 	}
 	return slips
+}
+
+// widen takes in the misheard words that stand where the rest of the draft's words stood.
+func (c *comparison) widen(words, draft span) span {
+	left, right := c.origin(words.from).before-draft.from, draft.to-1-c.origin(words.to-1).before
+	for ; left > 0 && c.origins[words.from-1] == unmatched; left-- {
+		words.from--
+	}
+	for ; right > 0 && words.to < len(c.origins)-1 && c.origins[words.to] == unmatched; right-- {
+		words.to++
+	}
+	return words
 }
 
 // absentWords finds passages that stand on both sides of a correction without the words that it put in:

@@ -95,7 +95,9 @@ func MeasureLoudness(ctx context.Context, path string) (Loudness, error) {
 		}
 		return errNoSound
 	})
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "Failed to inject frame") {
+		return Loudness{}, errors.New("its sound changes sample rate or channels part-way; encode it again as one stream")
+	} else if err != nil {
 		return Loudness{}, err
 	}
 	return parseSummary(log)

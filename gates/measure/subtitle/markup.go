@@ -16,7 +16,7 @@ var patterns = sync.OnceValue(func() patternSet {
 		clock     = `-?\d+:\d+(:\d+)?([,.:]\d+)?`
 	)
 	return patternSet{
-		times:     regexp.MustCompile(`^(` + clock + `\s*-->|\S*\s*-->\s*` + clock + `|\d+:\d+:\d+[,.]\d+[\s\-–—>→]+\d+:\d+|\d+:\d+:\d+[,.]\d+[\s\-]*$)`),
+		times:     regexp.MustCompile(`^(` + clock + `\s*-->|[^\s\[]*\s*-->\s*` + clock + `|\d+:\d+:\d+[,.]\d+[\s\-–—>→]+\d+:\d+|\d+:\d+:\d+[,.]\d+[\s\-]*$)`),
 		lineBreak: regexp.MustCompile(`(?i)<br\s*/?>`),
 		// SRT has no escapes, so only known tags are markup: "a <b and c> d" is rare, "x < y" and "<laughs>" are not.
 		srtMarkup: regexp.MustCompile(`(?i)` + ruby + `|` + overrides + `|<\d+:[\d:.,]+>|</?(i|b|u|s|c|v|em|strong|font|span|lang|ruby)([ .][^<>]*)?>`),
