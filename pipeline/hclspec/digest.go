@@ -1,0 +1,133 @@
+package hclspec
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"baton/contracts"
+	"baton/contracts/store"
+	"baton/pipeline/hclspec/expr"
+	"baton/pipeline/hclspec/syntax"
+	"baton/pipeline/hclspec/values"
+)
+
+// watchingProbe is a probe that lists what its expressions find outside the definition.
+func (l *loader) watchingProbe() (*evaluation, *[]sighting) {
+	ev, sightings := l.probe(), new([]sighting)
+	ev.seen = func(s sighting) {
+		l.hideSighting(s)
+		*sightings = append(*sightings, s)
+	}
+	return ev, sightings
+}
+
+// written spells the named attributes of a block without layout or comments.
+func written(b *body, names ...string) []string {
+	var fields []string
+	for _, name := range b.given(names...) {
+		fields = append(fields, name, expr.Canonical(b.attributes[name].Expr))
+	}
+	return fields
+}
+
+func variableFields(variables []*variable) []string {
+	var fields []string
+	for _, v := range variables {
+		fields = append(fields, "var."+v.name, values.HCL(v.value))
+	}
+	return fields
+}
+
+// checkDigest also covers what the check's expressions read of the project and the environment, which no key would.
+func (l *loader) checkDigest(check *checkBlock, sightings []sighting) contracts.Digest {
+	variables, locals := l.reach(check.compiled)
+	fields := slices.Concat([]string{check.name}, written(check.body, slices.Sorted(maps.Keys(check.attributes))...), variableFields(variables))
+	for _, used := range locals {
+		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr), values.HCL(used.value))
+	}
+	for _, ref := range check.guarded {
+		fields = append(fields, ref.String())
+	}
+	for _, s := range distinct(sightings) {
+		fields = append(fields, s.file, l.stamp(s.file), s.env, s.answer)
+	}
+	return contracts.DigestOfFields(fields...)
+}
+
+// digestFix keeps the values of variables out of Digest, so that hit rates carry over from one input to the next.
+func (l *loader) digestFix(fix *fixBlock, uses []string, sightings []sighting) {
+	doing := []string{"set", "run", "uses", "secrets", "ignore", "feedback"}
+	attributes := slices.DeleteFunc(slices.Clone(fix.compiled), func(a *attribute) bool { return !slices.Contains(doing, a.name) })
+	variables, locals := l.reach(attributes)
+	fields := append(written(fix.body, doing...), fix.decl.Stage.String())
+	for _, used := range locals {
+		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr))
+		attributes = append(attributes, used.attribute)
+	}
+	words := fix.run.literalWords()
+	for _, a := range attributes {
+		words = append(words, a.Literals...)
+	}
+	// A glob that is put together from variables names other files for each input.
+	uses = slices.DeleteFunc(uses, func(pattern string) bool { return !slices.Contains(words, pattern) })
+	for _, file := range l.namedFiles(fix.owner.stage, words, uses) {
+		fields = append(fields, file, l.stamp(file))
+	}
+	fix.decl.Digest = contracts.DigestOfFields(fields...)
+
+	variant := slices.Concat([]string{fix.decl.Digest.String(), strconv.Itoa(fix.decl.Repeat)}, slices.Sorted(slices.Values(fix.decl.On)), variableFields(variables))
+	for _, used := range locals {
+		variant = append(variant, values.HCL(used.value))
+	}
+	for _, s := range distinct(sightings) {
+		variant = append(variant, s.env, s.answer)
+	}
+	fix.decl.Variant = contracts.DigestOfFields(variant...)
+}
+
+// namedFiles lists the project files that words name, by the rule for a command's words, and those that globs match.
+func (l *loader) namedFiles(stage *stageBlock, words, globs []string) []string {
+	var files []string
+	list := func(folder, pattern string) {
+		matches, _ := store.Glob(l.inProject(folder), pattern, l.stateDir) // a run reports a folder that cannot be read
+		for _, match := range matches {
+			files = append(files, filepath.Join(folder, match))
+		}
+	}
+	for _, word := range words {
+		place := filepath.Clean(word)
+		isTool := slices.ContainsFunc(l.def.Tools, func(tool string) bool { return within(place, tool) })
+		if !strings.ContainsAny(word, "/.") || !isInside(word) || isTool || place == ".env" || stage.probed.isOwnPath(word) {
+			continue
+		}
+		place, _ = l.onDisk(place)
+		if info, err := os.Stat(l.inProject(place)); err == nil && info.IsDir() {
+			list(place, "**")
+		} else if err == nil {
+			files = append(files, place)
+		}
+	}
+	for _, pattern := range globs {
+		list("", pattern)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files)))
+}
+
+// stamp stands for a project file's content. A file too large to read at every load counts by its size.
+func (l *loader) stamp(file string) string {
+	spelled, _ := store.Spelling(l.inProject(file))
+	info, err := os.Stat(spelled)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	if info.Size() <= syntax.MaxFileSize {
+		if data, err := os.ReadFile(spelled); err == nil {
+			return contracts.DigestOf(data).String()
+		}
+	}
+	return strconv.FormatInt(info.Size(), 10)
+}

@@ -1,0 +1,265 @@
+// Package expr prepares HCL expressions and evaluates them.
+//
+// It differs from HCL's own evaluation where a pipeline needs it to: names are looked up only when they are reached,
+// a branch that is not taken reads no file, numbers compare and print as float64, sizes are bounded, and an
+// expression can be probed with unknown values so that mistakes show before a run.
+package expr
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	hs "github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// maxChain bounds the depth of the tree, which a long chain such as a + b + ... raises without any nesting.
+const maxChain = 1000
+
+// Expr is an expression and what it mentions.
+type Expr struct {
+	Refs  []Ref
+	Calls []Call
+	// Fields are the attribute names that it takes of values.
+	Fields []string
+	// Literals are the strings that are written out in it.
+	Literals []string
+	root     hs.Expression
+}
+
+// Ref is a reference such as var.video or stage.edit.cut. Name and Field are empty where it stops short of them.
+type Ref struct {
+	Root, Name, Field string
+	Range             hcl.Range
+	Read              bool // it lies in an argument that a function reads as a file
+	InText            bool // it lies in a template
+}
+
+// Call is a call of a function other than try and can.
+type Call struct {
+	Name    string
+	Args    int
+	Expands bool // the last argument is followed by ...
+	Range   hcl.Range
+}
+
+// Range is where the expression is written.
+func (e *Expr) Range() hcl.Range { return e.root.Range() }
+
+// Compile prepares an expression, leaving the syntax tree as it is. reads tells which arguments of a function name files.
+func Compile(syntax hs.Expression, reads func(function string, argument int) bool) (*Expr, hcl.Diagnostics) {
+	c := compiler{expr: &Expr{}, reads: reads}
+	c.expr.root = c.node(syntax)
+	return c.expr, c.diags
+}
+
+type compiler struct {
+	expr         *Expr
+	reads        func(string, int) bool
+	bound        []string // the names that enclosing for expressions give
+	read, inText bool
+	depth        int
+	diags        hcl.Diagnostics
+}
+
+func (c *compiler) node(syntax hs.Expression) hs.Expression {
+	if syntax == nil {
+		return nil
+	}
+	if c.depth++; c.depth > maxChain {
+		c.depth--
+		if c.diags == nil {
+			c.diags = Errorf(syntax.StartRange(), "Expression too long", "The limit is a chain of %d operators. Use a list with sum, join or alltrue.", maxChain)
+		}
+		return &hs.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: syntax.StartRange()}
+	}
+	compiled := c.compile(syntax)
+	c.depth--
+	return compiled
+}
+
+func (c *compiler) compile(syntax hs.Expression) hs.Expression {
+	switch n := syntax.(type) {
+	case *hs.LiteralValueExpr:
+		if n.Val.Type() == cty.String {
+			c.expr.Literals = append(c.expr.Literals, n.Val.AsString())
+		}
+	case *hs.ParenthesesExpr:
+		return &hs.ParenthesesExpr{Expression: c.node(n.Expression), SrcRange: n.SrcRange}
+	case *hs.ScopeTraversalExpr:
+		return c.reference(n)
+	case *hs.RelativeTraversalExpr:
+		return c.traversal(n, c.node(n.Source), n.Traversal)
+	case *hs.FunctionCallExpr:
+		return c.call(n)
+	case *hs.ConditionalExpr:
+		return &conditional{n, c.node(n.Condition), c.node(n.TrueResult), c.node(n.FalseResult)}
+	case *hs.BinaryOpExpr:
+		return c.binary(*n)
+	case *hs.UnaryOpExpr:
+		return &hs.UnaryOpExpr{Op: n.Op, Val: c.node(n.Val), SrcRange: n.SrcRange, SymbolRange: n.SymbolRange}
+	case *hs.IndexExpr:
+		index := *n
+		index.Collection, index.Key = c.node(n.Collection), &rounded{Expression: c.node(n.Key)}
+		return &index
+	case *hs.SplatExpr:
+		splat := *n
+		splat.Source, splat.Each = c.node(n.Source), c.node(n.Each)
+		return &splat
+	case *hs.TupleConsExpr:
+		tuple := *n
+		tuple.Exprs = make([]hs.Expression, len(n.Exprs))
+		for i, element := range n.Exprs {
+			tuple.Exprs[i] = c.node(element)
+		}
+		return &tuple
+	case *hs.ObjectConsExpr:
+		return c.object(*n)
+	case *hs.ForExpr:
+		return c.loop(*n)
+	case *hs.TemplateExpr:
+		return c.template(n)
+	case *hs.TemplateWrapExpr:
+		return &hs.TemplateWrapExpr{Wrapped: c.interpolation(n.Wrapped), SrcRange: n.SrcRange}
+	case *hs.TemplateJoinExpr:
+		return &hs.TemplateJoinExpr{Tuple: c.node(n.Tuple)}
+	}
+	return syntax
+}
+
+func (c *compiler) reference(n *hs.ScopeTraversalExpr) hs.Expression {
+	root := n.Traversal.RootName()
+	if slices.Contains(c.bound, root) {
+		return c.traversal(n, &hs.ScopeTraversalExpr{Traversal: n.Traversal[:1], SrcRange: n.SrcRange}, n.Traversal[1:])
+	}
+	ref, rest := RefOf(n.Traversal)
+	ref.Read, ref.InText = c.read, c.inText
+	c.expr.Refs = append(c.expr.Refs, ref)
+	return c.traversal(n, &reference{n, ref}, rest)
+}
+
+// RefOf splits a traversal into the reference that it starts with and the steps into that value.
+func RefOf(traversal hcl.Traversal) (Ref, hcl.Traversal) {
+	ref, rest := Ref{Root: traversal.RootName(), Range: traversal.SourceRange()}, traversal[1:]
+	take := func() (name string) {
+		if len(rest) > 0 {
+			if name = stepName(rest[0]); name != "" {
+				rest = rest[1:]
+			}
+		}
+		return name
+	}
+	if ref.Name = take(); ref.Root == "stage" || ref.Root == "check" {
+		ref.Field = take()
+	}
+	return ref, rest
+}
+
+func stepName(step hcl.Traverser) string {
+	switch step := step.(type) {
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		if step.Key.Type() == cty.String {
+			return step.Key.AsString()
+		}
+	}
+	return ""
+}
+
+func (c *compiler) traversal(n, source hs.Expression, steps hcl.Traversal) hs.Expression {
+	if len(steps) == 0 {
+		return source
+	}
+	for _, step := range steps {
+		if name := stepName(step); name != "" {
+			c.expr.Fields = append(c.expr.Fields, name)
+		}
+	}
+	return &traversal{n, source, steps}
+}
+
+// spells lists the functions that turn the numbers within their arguments into text.
+var spells = []string{"join", "format", "formatlist", "jsonencode"}
+
+func (c *compiler) call(n *hs.FunctionCallExpr) hs.Expression {
+	compiled := *n
+	compiled.Args = make([]hs.Expression, len(n.Args))
+	outer := c.read
+	for i, argument := range n.Args {
+		c.read = outer || c.reads(n.Name, i)
+		compiled.Args[i] = &rounded{Expression: c.node(argument), deep: slices.Contains(spells, n.Name)}
+	}
+	c.read = outer
+	if n.Name != "try" && n.Name != "can" {
+		c.expr.Calls = append(c.expr.Calls, Call{Name: n.Name, Args: len(n.Args), Expands: n.ExpandFinal, Range: n.NameRange})
+		return &call{&compiled}
+	}
+	if len(n.Args) == 0 || n.ExpandFinal || n.Name == "can" && len(n.Args) > 1 {
+		c.diags = append(c.diags, Errorf(n.Range(), "Wrong number of arguments", "Write try(EXPRESSION, FALLBACK) or can(EXPRESSION).")...)
+	}
+	return &attempt{&compiled}
+}
+
+func (c *compiler) binary(n hs.BinaryOpExpr) hs.Expression {
+	n.LHS, n.RHS = c.node(n.LHS), c.node(n.RHS)
+	switch {
+	case n.Op == hs.OpLogicalAnd || n.Op == hs.OpLogicalOr:
+		return &logic{&n}
+	case n.Op.Type == cty.Bool:
+		n.LHS, n.RHS = &rounded{Expression: n.LHS, compared: true}, &rounded{Expression: n.RHS, compared: true}
+	}
+	return &n
+}
+
+func (c *compiler) object(n hs.ObjectConsExpr) hs.Expression {
+	n.Items = slices.Clone(n.Items)
+	seen := map[string]bool{}
+	for i, item := range n.Items {
+		key := item.KeyExpr.(*hs.ObjectConsKeyExpr)
+		name := hcl.ExprAsKeyword(key)
+		if _, dotted := key.Wrapped.(*hs.ScopeTraversalExpr); name == "" && !dotted {
+			n.Items[i].KeyExpr = &rounded{Expression: c.node(key.Wrapped)}
+		}
+		if name != "" && seen[name] {
+			c.diags = append(c.diags, Errorf(key.Range(), "Duplicate key", "This object sets %s twice. Remove one.", name)...)
+		}
+		seen[name] = true
+		n.Items[i].ValueExpr = c.node(item.ValueExpr)
+	}
+	return &n
+}
+
+func (c *compiler) loop(n hs.ForExpr) hs.Expression {
+	n.CollExpr = c.node(n.CollExpr)
+	c.bound = append(c.bound, n.KeyVar, n.ValVar)
+	n.KeyExpr, n.ValExpr, n.CondExpr = c.node(n.KeyExpr), &counted{c.node(n.ValExpr)}, c.node(n.CondExpr)
+	c.bound = c.bound[:len(c.bound)-2]
+	return &loop{&n}
+}
+
+func (c *compiler) template(n *hs.TemplateExpr) hs.Expression {
+	if n.IsStringLiteral() {
+		if literal := n.Parts[0].(*hs.LiteralValueExpr); literal.Val.Type() == cty.String {
+			return c.compile(&hs.LiteralValueExpr{Val: literal.Val, SrcRange: n.SrcRange})
+		}
+	}
+	template := &hs.TemplateExpr{Parts: slices.Clone(n.Parts), SrcRange: n.SrcRange}
+	for i, part := range n.Parts {
+		template.Parts[i] = &rounded{Expression: c.interpolation(part)}
+	}
+	return &bounded{template}
+}
+
+func (c *compiler) interpolation(syntax hs.Expression) hs.Expression {
+	outer := c.inText
+	c.inText = true
+	defer func() { c.inText = outer }()
+	return c.node(syntax)
+}
+
+// Errorf makes one error diagnostic.
+func Errorf(at hcl.Range, summary, detail string, args ...any) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at}}
+}

@@ -1,0 +1,140 @@
+package hclspec
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"baton/gates"
+	"baton/pipeline"
+	"baton/pipeline/hclspec/suggest"
+)
+
+type fixBlock struct {
+	*body
+	*work
+	decl   *pipeline.Fix
+	set    *attribute
+	ignore []string
+}
+
+func (l *loader) decodeFix(gate *gateBlock, b *body) *fixBlock {
+	stage := l.fixStage(gate, b)
+	b.owner.stage = stage
+	fix := &fixBlock{body: b, work: l.decodeWork(b), set: l.attribute(b, "set")}
+	fix.decl = &pipeline.Fix{
+		Name: b.name, Source: sourceOf(b.at), On: l.answeredChecks(gate, b), HasCommand: b.has("run"),
+		Feedback: l.flag(b, "feedback", false), Repeat: l.count(b, "repeat", 1), LastResort: l.flag(b, "last_resort", false),
+	}
+	l.requires(b, "run", "uses", "secrets", "ignore")
+	if stage == nil {
+		return fix
+	}
+	for _, ref := range l.references(b, "ignore", "input") {
+		if _, ok := find(l, ref, stage.inputs); ok {
+			fix.ignore = append(fix.ignore, ref.Name)
+		}
+	}
+	fix.decl.Stage = stage.decl.Addr
+	stage.fixes = append(stage.fixes, fix)
+	stage.decl.Reads = distinct(slices.Concat(stage.decl.Reads, readsOf(b)))
+	l.checkInputOrder(stage, fix.set)
+	l.probeFix(stage, fix)
+	return fix
+}
+
+// fixStage gives nil when an error keeps the stage from being known.
+func (l *loader) fixStage(gate *gateBlock, b *body) *stageBlock {
+	named := gate.decl.Guards
+	if b.has("stage") {
+		named = l.addresses(b, "stage", "stage")
+	}
+	if len(named) > 1 {
+		l.lacks(b, "Which stage does it rerun?", "%s guards several stages. Add stage = %s, or another of them.", gate.decl.Addr, named[0])
+	}
+	if len(named) != 1 {
+		return nil
+	}
+	return l.stages[named[0].Name]
+}
+
+func (l *loader) answeredChecks(gate *gateBlock, b *body) []string {
+	var on []string
+	if !b.has("on") {
+		on = append(on, gates.CheckContract)
+		for _, check := range gate.decl.Checks {
+			on = append(on, check.Name)
+		}
+		return on
+	}
+	known := maps.Clone(gate.checks)
+	known[gates.CheckContract], known[gates.CheckExit] = nil, nil
+	refs := l.references(b, "on", "check")
+	for _, ref := range refs {
+		if _, ok := find(l, ref, known); ok {
+			on = append(on, ref.Name)
+		}
+	}
+	if len(refs) == 0 && !b.faulty {
+		l.errorf(b.rangeOf("on"), "The fix answers nothing", "List the checks that it answers, or leave on out to answer all but check.exit.")
+	}
+	return distinct(on)
+}
+
+// probeFix checks the fix, and the stage's own command once more, with the params that the fix gives.
+func (l *loader) probeFix(stage *stageBlock, fix *fixBlock) {
+	ev, sightings := l.watchingProbe()
+	ev.stage, ev.params, ev.inputs = stage, stage.probed.params, stage.probed.inputs
+	set := ev.applySet(fix)
+	l.hide("", set)
+	if set.Type().IsObjectType() {
+		fix.decl.Sets = slices.Sorted(maps.Keys(set.Type().AttributeTypes()))
+	}
+	l.noteParamsReadBySet(stage, fix)
+	mayFeedBack := fix.decl.Feedback || fix.has("feedback") && len(fix.attributes["feedback"].Expr.Variables()) > 0
+	if set.IsKnown() && len(fix.decl.Sets) == 0 && !fix.has("run") && !mayFeedBack {
+		l.lacks(fix.body, "The fix changes nothing", "Give it a set, a run or feedback = true. To ride out passing faults, give the stage a retry block.")
+	}
+	uses := l.probeWork(ev, fix.work)
+	l.digestFix(fix, uses, *sightings)
+	if len(fix.decl.Sets) > 0 && !fix.has("run") {
+		l.probeWork(ev, stage.work)
+	}
+}
+
+// applySet lays a fix's set over the params, and gives it.
+func (ev *evaluation) applySet(fix *fixBlock) cty.Value {
+	set := ev.value(fix.set)
+	switch {
+	case set.IsNull():
+		return set
+	case !set.IsKnown() || !ev.params.IsKnown():
+		ev.params = cty.DynamicVal
+		return set
+	}
+	params := ev.params.AsValueMap()
+	for name, value := range set.AsValueMap() {
+		if !hasKey(params, name) {
+			advice := suggest.Hint(name, "", slices.Collect(maps.Keys(params)))
+			ev.errorf(keyRange(fix.body, "set", name), "Unknown param", "%s has no param %q. Give it a default in the stage's params.%s", ev.stage.decl.Addr, name, advice)
+			continue
+		}
+		params[name] = value
+	}
+	ev.params = cty.ObjectVal(params)
+	return set
+}
+
+// noteParamsReadBySet counts a param as read when it goes into another. Going into its own next value is no use.
+func (l *loader) noteParamsReadBySet(stage *stageBlock, fix *fixBlock) {
+	if fix.set == nil {
+		return
+	}
+	for _, ref := range fix.set.Refs {
+		own := keyRange(fix.body, "set", ref.Name)
+		if ref.Root == "param" && (own == fix.rangeOf("set") || !own.Overlaps(ref.Range)) {
+			stage.noteParamRead(ref.Name)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package hclspec
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"baton/contracts/store"
+	"baton/gates/measure"
+	"baton/pipeline"
+	"baton/pipeline/hclspec/expr"
+	"baton/pipeline/hclspec/functions"
+	"baton/stages"
+)
+
+// source is what lies behind a path in an attempt's folder. That folder does not exist
+// while expressions are evaluated, so a function that is given such a path goes to the source.
+type source struct {
+	pipeline.Member
+	input int // its place among the laid inputs, counted from 1; 0 when it is not an input
+}
+
+// sighting is something outside the definition that an expression looked at.
+type sighting struct {
+	file   string // a project file, as it was written
+	env    string
+	answer string
+}
+
+func (ev *evaluation) note(s sighting) {
+	if ev.seen != nil {
+		ev.seen(s)
+	}
+}
+
+func (ev *evaluation) addSource(s source) {
+	if ev.sources == nil {
+		ev.sources = map[string]source{}
+	}
+	ev.sources[s.At] = s
+}
+
+// resultPath is the value of stage.S.O: where it would be laid for a check's command.
+func (ev *evaluation) resultPath(output *outputBlock) cty.Value {
+	ev.addSource(source{Member: output.member()})
+	return cty.StringVal(output.laidAt)
+}
+
+// trace finds the source that a path is, or lies within, and the rest of the path below it.
+func (ev *evaluation) trace(written string) (s source, rest string, ok bool) {
+	written = path.Clean(written)
+	for at := written; at != "." && at != "/"; at = path.Dir(at) {
+		if s, ok := ev.sources[at]; ok {
+			return s, strings.TrimPrefix(written[len(at):], "/"), true
+		}
+	}
+	return source{}, "", false
+}
+
+func (ev *evaluation) sourceFile(s source) (measure.File, error) {
+	switch {
+	case s.From == nil:
+		return measure.File{Path: ev.inProject(s.Path), Label: s.Path}, nil
+	case ev.world == nil:
+		return measure.File{}, functions.ErrUnknown
+	}
+	stored, ok := ev.world.Output(*s.From)
+	if !ok {
+		return measure.File{}, &pipeline.SkippedError{Needs: *s.From}
+	}
+	return measure.File{Path: stored, Label: s.From.String()}, nil
+}
+
+// locate finds the file that a path stands for, as it is spelled on disk.
+func (ev *evaluation) locate(written string) (file measure.File, exists bool, err error) {
+	file = measure.File{Path: ev.inProject(written), Label: written}
+	s, rest, traced := ev.trace(written)
+	if traced {
+		if file, err = ev.sourceFile(s); err != nil {
+			return file, false, err
+		}
+		file = measure.File{Path: filepath.Join(file.Path, rest), Label: path.Join(file.Label, rest)}
+	}
+	file.Path, exists = store.Spelling(file.Path)
+	return file, exists && written != "", nil
+}
+
+// Open implements functions.Host.
+func (ev *evaluation) Open(written string) (measure.File, error) {
+	file, exists, err := ev.locate(written)
+	if err != nil {
+		return file, err
+	}
+	ev.note(sighting{file: written})
+	if !exists {
+		return file, ev.missing(fmt.Errorf("%q does not exist", file.Label))
+	}
+	if s, _, _ := ev.trace(written); s.input > 0 {
+		ev.laid[s.input-1].Read = stages.ReadExpression
+	}
+	return file, nil
+}
+
+// missing excuses in a probe what may be there by the time of a run.
+func (ev *evaluation) missing(err error) error {
+	if ev.world == nil && !ev.final {
+		return functions.ErrUnknown
+	}
+	return err
+}
+
+// Exists implements functions.Host.
+func (ev *evaluation) Exists(written string) (bool, error) {
+	_, exists, err := ev.locate(written)
+	if skipped := (*pipeline.SkippedError)(nil); errors.As(err, &skipped) {
+		return false, nil
+	}
+	ev.note(sighting{answer: fmt.Sprint(exists)})
+	return exists, err
+}
+
+// Glob implements functions.Host. Within an input or a result it gives paths that lead back to it.
+func (ev *evaluation) Glob(pattern string) ([]string, error) {
+	s, rest, traced := ev.trace(pattern)
+	if !traced {
+		paths, err := store.Glob(ev.dir, pattern, ev.stateDir)
+		ev.note(sighting{answer: strings.Join(paths, "\x00")})
+		return paths, err
+	}
+	folder, err := ev.sourceFile(s)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := store.Glob(folder.Path, cmp.Or(rest, "**"))
+	for i := range paths {
+		paths[i] = path.Join(s.At, paths[i])
+	}
+	return paths, err
+}
+
+// Env implements functions.Host.
+func (ev *evaluation) Env(name string, required bool) (value string, set bool, err error) {
+	value, set = ev.environ[name]
+	ev.note(sighting{env: name, answer: value})
+	if !set && required {
+		err = fmt.Errorf("%s is not set; set it, or write env(%q, DEFAULT)", name, name)
+		if ev.allowUnset {
+			err = ev.missing(err)
+		}
+	}
+	return value, set, err
+}
+
+// Measure implements functions.Host.
+func (ev *evaluation) Measure(name string, files []measure.File) (json.RawMessage, []string, error) {
+	if ev.world == nil {
+		return nil, nil, functions.ErrUnknown
+	}
+	result, err := ev.world.Measure(ev.ctx, name, files, ev.fields)
+	if tool := (*measure.ToolError)(nil); errors.As(err, &tool) || err != nil && ev.ctx.Err() != nil {
+		err = &expr.Fault{Err: err}
+	}
+	return result, ev.fields, err
+}
+
+func (p *program) inProject(written string) string {
+	if filepath.IsAbs(written) {
+		return filepath.Clean(written)
+	}
+	return filepath.Join(p.dir, written)
+}

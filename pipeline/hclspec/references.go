@@ -1,0 +1,278 @@
+package hclspec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"baton/pipeline"
+	"baton/pipeline/hclspec/expr"
+	"baton/pipeline/hclspec/schema"
+	"baton/pipeline/hclspec/suggest"
+)
+
+// checkRef reports whether a reference is sound, and notes in a what it needs.
+func (l *loader) checkRef(b *body, a *attribute, ref expr.Ref) bool {
+	at := slices.IndexFunc(schema.Roots(), func(root schema.Root) bool { return root.Name == ref.Root })
+	if at < 0 {
+		l.errorf(ref.Range, "Unknown name", "There is nothing named %q here.%s", ref.Root, l.adviseRoot(b, ref))
+		return false
+	}
+	switch root := schema.Roots()[at]; {
+	case root.Planned:
+		l.errorf(ref.Range, ref.Root+".* is not supported yet", "It is a part of the language that this version of baton does not have.")
+		return false
+	case ref.Root == "stage":
+		return l.checkOutputRef(b, a, ref)
+	case !a.sees.Has(root.Needs):
+		l.errorf(ref.Range, ref.Root+" cannot be used in "+a.name, "%s", root.Doc)
+		return false
+	case ref.Read && (ref.Root == "output" || ref.Root == "report"):
+		l.errorf(ref.Range, "The file is not there yet", "Expressions are evaluated before the command runs, so they cannot read what it writes. Read it in a check or a later stage.")
+		return false
+	}
+	switch ref.Root {
+	case "var":
+		v, ok := find(l, ref, l.variables)
+		if ok && b.spec.Name != "validation" {
+			v.used = true
+		}
+		return ok
+	case "local":
+		return l.checkLocalRef(b, a, ref)
+	case "check":
+		return l.checkValueRef(b.owner.gate, ref)
+	case "stdout", "report":
+		if !b.has("run") || ref.Name != "" {
+			l.errorf(ref.Range, "Invalid use of "+ref.Root, "%s It is a string, and needs a run in the same check.", schema.Roots()[at].Doc)
+			return false
+		}
+		return true
+	}
+	return l.checkOwnRef(b.owner.stage, a, ref)
+}
+
+// find looks up the name that follows a reference's root.
+func find[V any](l *loader, ref expr.Ref, names map[string]V) (V, bool) {
+	found, ok := names[ref.Name]
+	switch {
+	case ok:
+	case ref.Name == "":
+		l.errorf(ref.Range, "Incomplete reference", "Write %s.NAME, with the name spelled out. To choose among several, put them in a map and index that.", ref.Root)
+	default:
+		l.errorf(ref.Range, "Unknown "+strings.Replace(ref.Root, "var", "variable", 1), "%s.%s is not declared.%s", ref.Root, ref.Name, hint(l, ref.Name, ref.Root+".", names))
+	}
+	return found, ok
+}
+
+// adviseRoot guesses what a name that starts no reference was meant to be.
+func (l *loader) adviseRoot(b *body, ref expr.Ref) string {
+	var roots []string
+	for _, root := range schema.Roots() {
+		if !root.Planned {
+			roots = append(roots, root.Name)
+		}
+	}
+	stage, meant := b.owner.stage, ""
+	switch name := ref.Root; {
+	case stage != nil && stage.inputs[name] != nil:
+		meant = "input." + name
+	case stage != nil && stage.outputs[name] != nil:
+		meant = "output." + name
+	case stage != nil && stage.paramsRead != nil && hasKey(stage.paramsRead, name):
+		meant = "param." + name
+	case l.variables[name] != nil:
+		meant = "var." + name
+	case l.locals[name] != nil:
+		meant = "local." + name
+	case l.stages[name] != nil && ref.Name != "":
+		meant = "stage." + name + "." + ref.Name
+	case name == "variable":
+		meant = "var." + ref.Name
+	case ref.Name != "" && suggest.Closest(name, roots) != "":
+		meant = suggest.Closest(name, roots) + "." + ref.Name
+	case !ref.InText && name != strings.ToUpper(name):
+		meant = suggest.Closest(name, []string{"stdout", "report", "true", "false", "null"})
+	}
+	advice := ""
+	if meant != "" {
+		advice = " Did you mean " + meant + "?"
+	}
+	switch {
+	case ref.Name != "":
+	case ref.InText || b.has("run") && b.rangeOf("run").Overlaps(ref.Range):
+		advice += " For a shell variable, write $" + ref.Root + " or $${" + ref.Root + "}."
+	case meant == "":
+		advice = ` For text, write "` + ref.Root + `" in quotes.`
+	}
+	return advice
+}
+
+func hasKey[V any](m map[string]V, key string) bool {
+	_, ok := m[key]
+	return ok
+}
+
+// mayWait reports whether an attribute may depend on something that only a run can tell.
+func (l *loader) mayWait(a *attribute, at hcl.Range, what string) bool {
+	if !a.sees.Has(schema.Results) {
+		l.errorf(at, a.name+" must be known before the run", "It cannot depend on %s. Use variables, and locals that need no result or measure.", what)
+	}
+	return a.sees.Has(schema.Results)
+}
+
+func (l *loader) checkOutputRef(b *body, a *attribute, ref expr.Ref) bool {
+	stage, ok := find(l, ref, l.stages)
+	if !ok {
+		return false
+	}
+	var outputs []pipeline.OutputRef
+	if ref.Field == "" && len(a.Refs) == 1 && ref.Range == a.Range() && len(stage.outputList) > 0 {
+		l.errorf(ref.Range, "A stage is not an output", "Name one of its outputs, as in %s.", stage.outputList[0].ref)
+		return false
+	}
+	for _, output := range stage.outputList {
+		if ref.Field == "" || ref.Field == output.ref.Output {
+			outputs = append(outputs, output.ref)
+		}
+	}
+	if len(outputs) == 0 {
+		l.errorf(ref.Range, "Unknown output", "stage.%s has no output %q.%s", ref.Name, ref.Field, hint(l, ref.Field, "stage."+ref.Name+".", stage.outputs))
+		return false
+	}
+	a.late = true
+	return l.mayWait(a, ref.Range, outputs[0].String()) && l.noteOutputs(b, a, ref, outputs, outputs)
+}
+
+func (l *loader) checkLocalRef(b *body, a *attribute, ref expr.Ref) bool {
+	used, ok := find(l, ref, l.locals)
+	if !ok {
+		return false
+	}
+	used.used = true
+	if !l.resolveLocal(used) {
+		return false
+	}
+	if !used.late {
+		return true
+	}
+	a.late, a.fields = true, slices.Concat(a.fields, used.fields)
+	return l.mayWait(a, ref.Range, "local."+ref.Name+", which needs a result or a measure") && l.noteOutputs(b, a, ref, used.reads, used.paths)
+}
+
+// noteOutputs adds the outputs behind a reference to a. Their paths mean nothing in a stage's folder.
+func (l *loader) noteOutputs(b *body, a *attribute, ref expr.Ref, reads, paths []pipeline.OutputRef) bool {
+	if stage := b.owner.stage; stage != nil {
+		if at := slices.IndexFunc(reads, func(read pipeline.OutputRef) bool { return read.Stage == stage.decl.Addr }); at >= 0 {
+			l.errorf(ref.Range, "A stage cannot use its own result",
+				"%s does not exist until the stage has run. A command writes it as output.%s; a fix learns of it through check.NAME.value or feedback.", reads[at], reads[at].Output)
+			return false
+		}
+	}
+	a.reads = append(a.reads, reads...)
+	if ref.Read || len(paths) == 0 {
+		return true
+	}
+	a.paths = append(a.paths, paths...)
+	switch first := paths[0]; {
+	case a.sees.Has(schema.ResultPaths):
+		return true
+	case a.name == "path" || a.name == "glob":
+		l.errorf(ref.Range, "An output is taken with from", "Write from = %s.", first)
+	case b.owner.stage != nil:
+		l.errorf(ref.Range, "Undeclared handoff", "A stage sees only its inputs. Declare input %q { from = %s } in %s, and write input.%s here.", first.Output, first, b.owner.stage.decl.Addr, first.Output)
+	default:
+		l.errorf(ref.Range, "An output has no path here", "In %s, %s can only be handed to a function that reads it, such as file.", a.name, first)
+	}
+	return false
+}
+
+// checkOwnRef checks a reference to the stage's inputs, outputs or params. The stage is nil where a fix's is not known.
+func (l *loader) checkOwnRef(stage *stageBlock, a *attribute, ref expr.Ref) (ok bool) {
+	switch {
+	case stage == nil:
+		return false
+	case ref.Root == "param":
+		if a.name != "set" {
+			stage.noteParamRead(ref.Name)
+		}
+		if ok = ref.Name == "" || stage.paramsRead == nil; !ok {
+			_, ok = find(l, ref, stage.paramsRead)
+		}
+	case ref.Name == "":
+		return true
+	case ref.Root == "input":
+		_, ok = find(l, ref, stage.inputs)
+	default:
+		_, ok = find(l, ref, stage.outputs)
+	}
+	return ok
+}
+
+func (l *loader) checkValueRef(gate *gateBlock, ref expr.Ref) bool {
+	check, ok := find(l, ref, gate.checks)
+	switch {
+	case !ok:
+	case check.decl.Kind != pipeline.CheckValue:
+		l.errorf(ref.Range, "This check has no value", "check.%s gives no number. Only a check with limits does.", ref.Name)
+	case ref.Field != "value":
+		l.errorf(ref.Range, "Invalid use of a check", "Write check.%s.value.", ref.Name)
+	default:
+		return true
+	}
+	return false
+}
+
+// references reads an attribute that lists things by reference. A lone reference counts as a list of one.
+func (l *loader) references(b *body, name string, roots ...string) []expr.Ref {
+	if !b.has(name) {
+		return nil
+	}
+	written := []hclsyntax.Expression{b.attributes[name].Expr}
+	if list, ok := written[0].(*hclsyntax.TupleConsExpr); ok && b.spec.Attribute(name).Type == schema.References {
+		written = list.Exprs
+	}
+	var refs []expr.Ref
+	for _, element := range written {
+		example := "NAME"
+		if traversal, diags := hcl.AbsTraversalForExpr(element); diags == nil {
+			ref, rest := expr.RefOf(traversal)
+			if slices.Contains(roots, ref.Root) && len(rest) == 0 && (ref.Field == "" || name == "supersedes") {
+				refs = append(refs, ref)
+				continue
+			}
+			if example = ref.Name; example == "" {
+				example = ref.Root
+			}
+		} else if text, ok := element.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
+			if v, _ := text.Value(nil); v.Type() == cty.String {
+				example = strings.TrimPrefix(v.AsString(), roots[0]+".")
+			}
+		}
+		b.faulty = true
+		l.errorf(element.Range(), "Invalid reference", "%s takes %s, with no quotes or functions. Write %s.%s.", name, b.spec.Attribute(name).Type, roots[0], example)
+	}
+	return refs
+}
+
+// addresses reads an attribute that lists stages or gates.
+func (l *loader) addresses(b *body, name string, roots ...string) []pipeline.Address {
+	var addresses []pipeline.Address
+	for _, ref := range l.references(b, name, roots...) {
+		ok := false
+		if ref.Root == "gate" {
+			_, ok = find(l, ref, l.gates)
+		} else {
+			_, ok = find(l, ref, l.stages)
+		}
+		if ok {
+			addresses = append(addresses, pipeline.Address{Kind: pipeline.Kind(ref.Root), Name: ref.Name})
+		} else {
+			b.faulty = true
+		}
+	}
+	return distinct(addresses)
+}
