@@ -78,11 +78,18 @@ func isNumeral(cell string) bool {
 
 // readNumeral gives both readings of a cell, each empty if impossible, and the decimal mark if the cell proves one.
 func readNumeral(cell string) (withPoint, withComma string, shown mark) {
+	if cell == "" || 'A' <= cell[0] && cell[0] <= 'z' { // most text, at once
+		return "", "", 0
+	}
 	digits, negative := cutSign(width.Fold.String(cell))
 	if digits == "" || len(digits) > maxDigits || digits[0] > '9' {
 		return "", "", 0
 	}
-	withPoint, withComma = spell(negative, digits, ".", ","), spell(negative, digits, ",", ".")
+	withPoint = spell(negative, digits, ".", ",")
+	if !strings.ContainsAny(digits, ".,") {
+		return withPoint, withPoint, 0
+	}
+	withComma = spell(negative, digits, ",", ".")
 	switch {
 	case withComma == "" && withPoint != "":
 		shown = point

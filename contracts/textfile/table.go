@@ -118,9 +118,6 @@ func (t *Table) nameColumns(l layout) error {
 // Next returns the next row that holds something, or io.EOF. It reuses the cells of the last row.
 // After an *Error it can be called again for the rows that follow.
 func (t *Table) Next() (Row, error) {
-	if t.lines.scanner.Err() != nil {
-		return Row{}, io.EOF // reported already, and nothing follows
-	}
 	r, err := t.records.next()
 	for err == nil && r.empty {
 		r, err = t.records.next()

@@ -62,6 +62,7 @@ func Lines(r io.Reader) iter.Seq2[Line, error] {
 type lineReader struct {
 	scanner *bufio.Scanner
 	number  int
+	ended   bool
 }
 
 func newLineReader(r io.Reader) *lineReader {
@@ -99,7 +100,11 @@ func endingLength(data []byte, atEOF bool) int {
 }
 
 func (r *lineReader) next() (Line, error) {
+	if r.ended {
+		return Line{}, io.EOF
+	}
 	if !r.scanner.Scan() {
+		r.ended = true
 		switch err := r.scanner.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
 			return Line{}, Errorf(r.number+1, "is longer than the limit of %d MiB", MaxLine>>20)

@@ -107,6 +107,18 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestFailedReadIsNotTheEnd(t *testing.T) {
+	failure := errors.New("bad disk")
+	rows := strings.NewReader("a,b\n" + strings.Repeat("1,2\n", 2*sampleLines) + "1,2")
+	table, err := NewTable(io.MultiReader(rows, iotest.ErrReader(failure)))
+	for err == nil {
+		_, err = table.Next()
+	}
+	if !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestNumbers(t *testing.T) {
 	for _, tc := range []struct{ separator, cell, other, want string }{
 		{",", "007", "", "7"},

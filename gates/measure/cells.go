@@ -33,6 +33,9 @@ func infinity(cell string) (float64, bool) {
 
 // bareAmount takes out the currency and percent signs that a spreadsheet's formats add to a number.
 func bareAmount(cell string) string {
+	if 'A' <= cell[0] && cell[0] <= 'z' { // most text, at once
+		return cell
+	}
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if r == '%' || r == '$' || r > unicode.MaxASCII && unicode.Is(unicode.Sc, r) {
 			return -1
