@@ -16,9 +16,10 @@ import (
 // attribute is an expression whose references have been checked.
 type attribute struct {
 	*expr.Expr
-	name string
-	to   schema.Type
-	sees schema.Names
+	block *body
+	name  string
+	to    schema.Type
+	sees  schema.Names
 	// broken says that an error in it was reported. It then evaluates to unknown, so that no more follow.
 	broken bool
 
@@ -41,7 +42,7 @@ func (l *loader) attribute(b *body, name string) *attribute {
 func (l *loader) compile(b *body, syntax hclsyntax.Expression, name string, to schema.Type, sees schema.Names) *attribute {
 	compiled, diags := expr.Compile(syntax, functions.Reads)
 	l.diags = append(l.diags, diags...)
-	a := &attribute{Expr: compiled, name: name, to: to, sees: sees, broken: diags != nil, fields: compiled.Fields}
+	a := &attribute{Expr: compiled, block: b, name: name, to: to, sees: sees, broken: diags != nil, fields: compiled.Fields}
 	for _, ref := range a.Refs {
 		if !l.checkRef(b, a, ref) {
 			a.broken, l.refused = true, append(l.refused, ref)

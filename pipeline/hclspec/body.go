@@ -23,6 +23,8 @@ type body struct {
 	blocks     []*body
 	// faulty says that something in it was refused. That may be the very thing it seems to lack, so no lack is reported.
 	faulty bool
+	// off says that a condition turns it off whatever happens. Its values may be the reason, so errors in them are excused.
+	off bool
 	// owner says which stage's and gate's names its expressions see.
 	owner owner
 	// compiled gathers its expressions as they are decoded.
@@ -32,6 +34,10 @@ type body struct {
 type owner struct {
 	stage *stageBlock
 	gate  *gateBlock
+}
+
+func (b *body) isOff() bool {
+	return b.off || b.owner.stage != nil && b.owner.stage.off || b.owner.gate != nil && b.owner.gate.off
 }
 
 func (b *body) has(name string) bool { return b.attributes[name] != nil }

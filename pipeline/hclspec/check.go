@@ -28,12 +28,15 @@ type checkBlock struct {
 }
 
 func (l *loader) decodeCheck(gate *gateBlock, b *body) *checkBlock {
-	check := &checkBlock{body: b, work: l.decodeWork(b)}
-	for _, a := range b.compiled {
+	check := &checkBlock{body: b, when: l.attribute(b, "when")}
+	l.probeWhen(b, check.when)
+	before := len(b.compiled)
+	check.work = l.decodeWork(b)
+	for _, a := range b.compiled[before:] {
 		check.laid, check.reports = append(check.laid, a.paths...), check.reports || a.mentions("report")
 	}
 	check.laid = distinct(check.laid)
-	check.when, check.approve, check.show = l.attribute(b, "when"), l.attribute(b, "approve"), l.attribute(b, "show")
+	check.approve, check.show = l.attribute(b, "approve"), l.attribute(b, "show")
 	check.value, check.findings = l.attribute(b, "value"), l.attribute(b, "findings")
 	check.assert, check.message = l.attribute(b, "assert"), l.attribute(b, "message")
 	for i, name := range limitNames {

@@ -99,14 +99,11 @@ func (l *loader) probeCommand(ev *evaluation, c *command) {
 	}
 }
 
-// probeBranch excuses a branch that is not taken for its values, which the condition may be there to guard, but not for its script.
 func (l *loader) probeBranch(ev *evaluation, c *command, taken bool) {
-	if !taken {
-		quiet := *ev
-		quiet.diags = new(hcl.Diagnostics)
-		ev = &quiet
-	}
+	outer := ev.passedOver
+	ev.passedOver = outer || !taken
 	l.probeCommand(ev, c)
+	ev.passedOver = outer
 }
 
 func (l *loader) compileScript(c *command, shapes []script.Shape) {
@@ -231,7 +228,7 @@ func wordsOf(v cty.Value, words []script.Piece) ([]script.Piece, error) {
 // words evaluates a list-form command. A word counts as literal when the definition spells it out, however the list was put together.
 func (ev *evaluation) words(c *command) []string {
 	v := ev.value(c.list)
-	if v.Type() == cty.DynamicPseudoType && !v.IsNull() {
+	if v.Type() == cty.DynamicPseudoType && !v.IsNull() || v.IsNull() && ev.isExcused(c.list) {
 		return nil
 	}
 	if v.IsNull() || !values.IsList(v.Type()) {

@@ -29,6 +29,10 @@ type evaluation struct {
 	diags *hcl.Diagnostics
 	// final makes a probe's missing file an error, for values that are never evaluated again.
 	final bool
+	// passedOver excuses a probe's errors in a branch that is not taken.
+	passedOver bool
+	// looked says that a value may rest on files, so that a run may find another.
+	looked bool
 	// seen, when set, is told what a probe finds outside the definition.
 	seen func(sighting)
 
@@ -136,6 +140,9 @@ func (ev *evaluation) value(a *attribute) cty.Value {
 		return cty.DynamicVal
 	}
 	v, diags := ev.evaluate(a, a.fields)
+	if diags != nil && ev.isExcused(a) {
+		v, diags = cty.DynamicVal, ev.running.Typos
+	}
 	if ev.world != nil && diags == nil && !v.IsWhollyKnown() {
 		// It used a measure's result whole, so the fields that it mentions were not all that it needs.
 		if v, diags = ev.evaluate(a, nil); diags == nil && !v.IsWhollyKnown() {
@@ -157,11 +164,23 @@ func (ev *evaluation) value(a *attribute) cty.Value {
 // required is value for an attribute where null would mean nothing.
 func (ev *evaluation) required(a *attribute) cty.Value {
 	v := ev.value(a)
-	if a != nil && v.IsNull() {
+	if a != nil && v.IsNull() && !ev.isExcused(a) {
 		ev.errorf(a.Range(), "Invalid "+a.name, "%s takes %s, but this is null.", a.name, a.to)
 		return cty.DynamicVal
 	}
 	return v
+}
+
+func (ev *evaluation) isExcused(a *attribute) bool {
+	return ev.world == nil && (ev.passedOver || a.block.isOff())
+}
+
+// probeWhen checks a block's condition, and turns the block off when it is false whatever a run finds.
+func (l *loader) probeWhen(b *body, when *attribute) {
+	if when != nil {
+		ev := l.probe()
+		b.off = ev.required(when).RawEquals(cty.False) && !ev.looked
+	}
 }
 
 func (ev *evaluation) evaluate(a *attribute, fields []string) (cty.Value, hcl.Diagnostics) {

@@ -60,7 +60,7 @@ func (p *program) Expand(ctx context.Context, block pipeline.Address) ([]pipelin
 func (ev *evaluation) edges(stage *stageBlock) []pipeline.OutputRef {
 	var reads []pipeline.OutputRef
 	for _, input := range stage.inputList {
-		if from := input.source; input.kind == "from" && !input.open && len(from.reads) == len(from.paths) {
+		if from := input.source; input.kind == "from" && !input.open {
 			reads = append(reads, ev.outputsIn(from, ev.value(from))...)
 		} else {
 			reads = append(reads, from.reads...)

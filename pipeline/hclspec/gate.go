@@ -42,7 +42,7 @@ func (l *loader) decodeGate(gate *gateBlock) {
 	}
 	decl.After = l.addresses(b, "after", "stage", "gate")
 	gate.when = l.attribute(b, "when")
-	l.probe().required(gate.when)
+	l.probeWhen(b, gate.when)
 
 	decl.Reads = readsOf(b)
 	for _, nested := range l.unique(b.blocksOf("check")) {

@@ -24,7 +24,7 @@ func (l *loader) checkHandoffs() {
 		}
 		for _, output := range stage.outputList {
 			for _, draft := range output.supersedes {
-				if !stage.never {
+				if !stage.off {
 					successors[draft] = append(successors[draft], output)
 				}
 			}
@@ -48,7 +48,7 @@ func (l *loader) checkHandoffs() {
 					output.ref, output.name, output.ref, "out/"+output.name+output.extension())
 			}
 		}
-		if l.def.Graph != nil && len(successors) > 0 && !stage.never {
+		if l.def.Graph != nil && len(successors) > 0 && !stage.off {
 			l.checkDrafts(stage, successors)
 		}
 	}

@@ -1,6 +1,8 @@
 package hclspec
 
 import (
+	"strings"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline/hclspec/values"
@@ -24,6 +26,20 @@ func (l *loader) hide(name string, v cty.Value) {
 	case values.IsList(v.Type()):
 		for _, element := range v.AsValueSlice() {
 			l.hide("", element)
+		}
+	}
+}
+
+// shortestMasked keeps a value such as sort_key = "id" from blotting out words of a message.
+const shortestMasked = 6
+
+// maskDiagnostics is needed because a load that fails gives the caller no Hidden to mask with.
+func (l *loader) maskDiagnostics() {
+	for _, diag := range l.diags {
+		for _, text := range l.def.Hidden {
+			if len(text) >= shortestMasked {
+				diag.Detail = strings.ReplaceAll(diag.Detail, text, "***")
+			}
 		}
 	}
 }

@@ -79,6 +79,7 @@ func (ev *evaluation) sourceFile(s source) (measure.File, error) {
 
 // locate finds the file that a path stands for, as it is spelled on disk.
 func (ev *evaluation) locate(written string) (file measure.File, exists bool, err error) {
+	ev.looked = true
 	file = measure.File{Path: ev.inProject(written), Label: written}
 	s, rest, traced := ev.trace(written)
 	if traced {
@@ -127,6 +128,7 @@ func (ev *evaluation) Exists(written string) (bool, error) {
 
 // Glob implements functions.Host. Within an input or a result it gives paths that lead back to it.
 func (ev *evaluation) Glob(pattern string) ([]string, error) {
+	ev.looked = true
 	s, rest, traced := ev.trace(pattern)
 	if !traced {
 		paths, err := store.Glob(ev.dir, pattern, ev.stateDir)

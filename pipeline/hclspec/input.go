@@ -20,9 +20,10 @@ type inputBlock struct {
 	waived   bool
 
 	// What the load found out.
-	known []string             // its paths or its glob
-	taken []pipeline.OutputRef // what from gives, or while that is open all that it may give
-	open  bool
+	known     []string             // its paths or its glob
+	taken     []pipeline.OutputRef // what from gives, or while that is open all that it may give
+	open      bool
+	extension string // of a single file
 }
 
 // place is where it is laid, less the extension of a single file.
@@ -56,9 +57,10 @@ func (l *loader) decodeInputs(stage *stageBlock) {
 
 // probeInput checks an input's source, and gives an unknown of the shape that input.NAME will have.
 func (l *loader) probeInput(ev *evaluation, input *inputBlock) cty.Value {
+	ev.looked = false
 	v := ev.inputSource(input)
 	if input.kind == "from" {
-		input.taken, input.open = ev.outputsIn(input.source, v), !v.IsWhollyKnown() || input.source.mentions("param")
+		input.taken, input.open = ev.outputsIn(input.source, v), !v.IsWhollyKnown() || ev.looked || input.source.mentions("param")
 		if input.open {
 			input.taken = input.source.paths
 		}
@@ -71,6 +73,11 @@ func (l *loader) probeInput(ev *evaluation, input *inputBlock) cty.Value {
 	case values.IsMap(t):
 		return cty.UnknownVal(t)
 	case t == cty.String:
+		if len(input.known) == 1 {
+			input.extension = plainExtension(input.known[0])
+		} else if len(input.taken) == 1 {
+			input.extension = l.output(input.taken[0]).extension()
+		}
 		return cty.UnknownVal(cty.String)
 	}
 	return cty.DynamicVal
@@ -78,15 +85,12 @@ func (l *loader) probeInput(ev *evaluation, input *inputBlock) cty.Value {
 
 func (ev *evaluation) inputSource(input *inputBlock) cty.Value {
 	v := ev.value(input.source)
-	if !input.optional && (v.IsNull() || v.RawEquals(cty.StringVal(""))) && (ev.world != nil || !ev.allowUnset) && !ev.mayBeSkipped() {
+	if !input.optional && (v.IsNull() || v.RawEquals(cty.StringVal(""))) && (ev.world != nil || !ev.allowUnset) && !ev.isExcused(input.source) {
 		ev.errorf(input.source.Range(), "Missing input", "The %s of input %q is empty. Give it a value, or add optional = true.", input.kind, input.name)
 		return cty.DynamicVal
 	}
 	return v
 }
-
-// mayBeSkipped reports whether this is a probe of a stage whose condition may be there to guard it.
-func (ev *evaluation) mayBeSkipped() bool { return ev.world == nil && ev.stage.has("when") }
 
 // outputsIn gives the outputs that a value of from or show names, and reports anything else in it.
 func (ev *evaluation) outputsIn(a *attribute, v cty.Value) []pipeline.OutputRef {

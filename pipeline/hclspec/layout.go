@@ -102,7 +102,7 @@ func (l *loader) checkLayout(stage *stageBlock) {
 		}
 	}
 	for _, input := range stage.inputList {
-		add("input."+input.name, input.place(), input.rangeOf("as"))
+		add("input."+input.name, cmp.Or(input.as, input.place()+input.extension), input.rangeOf("as"))
 	}
 	for _, output := range stage.outputList {
 		if output.task.At != "" {

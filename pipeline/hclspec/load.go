@@ -44,6 +44,7 @@ func Load(opts Options) (*pipeline.Definition, Report) {
 	if top := l.parseFiles(); top != nil {
 		l.load(top, opts)
 	}
+	l.maskDiagnostics()
 	report := Report{Diagnostics: tidy(l.diags), Files: l.files}
 	if report.Diagnostics.HasErrors() {
 		return nil, report

@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"baton/contracts"
 	"baton/gates"
 	"baton/pipeline"
@@ -275,6 +278,16 @@ func BenchmarkLoad(b *testing.B) {
 				load(b, hclspec.Options{Dir: dir})
 			}
 		})
+	}
+}
+
+// BenchmarkParse is HCL's own share of a load.
+func BenchmarkParse(b *testing.B) {
+	text := []byte(chain(1000))
+	for b.Loop() {
+		if _, diags := hclsyntax.ParseConfig(text, "baton.hcl", hcl.InitialPos); diags != nil {
+			b.Fatal(diags)
+		}
 	}
 }
 

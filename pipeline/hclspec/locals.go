@@ -76,7 +76,9 @@ func (l *loader) resolveLocal(this *local) bool {
 		l.literals[text] = true
 	}
 	if !a.late {
+		before := len(l.diags)
 		this.value = l.settle(a)
+		a.broken = a.broken || len(l.diags) > before
 		l.hide(this.name, this.value)
 	}
 	return true

@@ -45,6 +45,9 @@ func (ev *evaluation) layInputs() {
 	// Only now do these paths mean inputs: an input's own expression means a project file by them.
 	for i, laid := range ev.laid {
 		for _, member := range laid.Members {
+			if other := ev.sources[member.At]; other.input > 0 {
+				ev.errorf(ev.stage.inputs[laid.Name].at, "Places overlap", "input.%s and input.%s would both lie at %q. Change the as of one.", ev.laid[other.input-1].Name, laid.Name, member.At)
+			}
 			ev.addSource(source{Member: member, input: i + 1})
 		}
 	}

@@ -18,7 +18,7 @@ type outputBlock struct {
 	value      cty.Value // of output.NAME
 	laidAt     string    // the value of stage.S.NAME
 	supersedes []pipeline.OutputRef
-	// unpublished says that its publish is null with these variables. With others it may not be, so the output counts as taken.
+	// unpublished says that its publish is not set, or null with these variables.
 	unpublished bool
 	excused     bool // text with an error in it seems to take it
 }
@@ -42,6 +42,9 @@ func (p *program) output(ref pipeline.OutputRef) *outputBlock {
 
 // decodeOutputs comes before any stage's expressions, whose values hold the extensions of other stages' outputs.
 func (l *loader) decodeOutputs(stage *stageBlock) {
+	if stage.when = l.attribute(stage.body, "when"); stage.when != nil && !stage.when.late {
+		l.probeWhen(stage.body, stage.when)
+	}
 	for _, output := range stage.outputList {
 		b := output.body
 		kind := l.exactlyOne(b, "file", "dir")
@@ -111,6 +114,6 @@ func (l *loader) decodeSupersedes(stage *stageBlock) {
 			}
 		}
 		output.supersedes = distinct(output.supersedes)
-		stage.decl.Outputs = append(stage.decl.Outputs, pipeline.Output{Name: output.name, Source: sourceOf(output.at), Published: output.has("publish") && !output.unpublished, Supersedes: output.supersedes})
+		stage.decl.Outputs = append(stage.decl.Outputs, pipeline.Output{Name: output.name, Source: sourceOf(output.at), Published: !output.unpublished, Supersedes: output.supersedes})
 	}
 }

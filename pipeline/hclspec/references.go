@@ -157,7 +157,7 @@ func (l *loader) checkLocalRef(b *body, a *attribute, ref expr.Ref) bool {
 		return false
 	}
 	if !used.late {
-		return true
+		return !used.broken
 	}
 	a.late, a.fields = true, slices.Concat(a.fields, used.fields)
 	return l.mayWait(a, ref.Range, "local."+ref.Name+", which needs a result or a measure") && l.noteOutputs(b, a, ref, used.reads, used.paths)

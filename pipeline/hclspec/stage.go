@@ -35,7 +35,6 @@ type stageBlock struct {
 	// What the load found out.
 	paramsRead map[string]bool // by param; nil when only a run can tell their names
 	probed     *evaluation
-	never      bool // its condition is false whatever happens
 }
 
 func (l *loader) declareStages(blocks []*body) {
@@ -65,6 +64,9 @@ func (l *loader) declareStages(blocks []*body) {
 func (l *loader) decodeStage(stage *stageBlock) {
 	b, ev := stage.body, l.probe()
 	ev.stage, stage.probed = stage, ev
+	if stage.when != nil && stage.when.late {
+		l.probeWhen(b, stage.when)
+	}
 	stage.params = l.attribute(b, "params")
 	if stage.params.mentions("input") {
 		l.decodeInputs(stage)
@@ -83,8 +85,6 @@ func (l *loader) decodeStage(stage *stageBlock) {
 	stage.work = l.decodeWork(b)
 	stage.cache = l.cache(b, len(stage.inputList) > 0)
 	l.probeWork(ev, stage.work)
-	stage.when = l.attribute(b, "when")
-	stage.never = ev.required(stage.when).RawEquals(cty.False)
 	stage.retry = l.decodeRetry(b)
 
 	stage.decl.Claim = l.claim(b)

@@ -176,8 +176,9 @@ func (l *loader) validateVariables() {
 	for _, v := range l.variables {
 		for _, rule := range v.blocksOf("validation") {
 			condition := l.probe().required(l.attribute(rule, "condition"))
+			rule.off = !condition.RawEquals(cty.False)
 			message, _ := l.text(rule, "error_message")
-			if isSet(condition) && condition.False() {
+			if !rule.off {
 				l.errorf(rule.rangeOf("condition"), "Invalid value for var."+v.name, "%s (The value is from %s.)", message, v.origin)
 			}
 		}

@@ -14,12 +14,20 @@ const badEscape = "Invalid escape sequence"
 
 // foreign matches what a shell or curl means by ${...} and %{...}, and HCL cannot parse.
 var foreign = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^$%])(\$\{(?:[#!@*?][^}\n]*|\w+(?:\[[@*]\]|[:#%/^,@=])[^}\n]*)\}|%\{\w*(?:\}|[:{]))`)
+	return regexp.MustCompile(`(?:^|[^$%])(\$\{(?:[#@*?]|\w+(?:\[[@*]\]|[:#%/^,@]))[^}\n]*\}|%\{\w+\})`)
 })
 
 // explain rewords the errors that people meet when they paste a command into HCL.
 // It keeps the first error of each line, since the rest follow from it.
 func explain(text []byte, diags hcl.Diagnostics) hcl.Diagnostics {
+	if len(diags) == 0 {
+		return nil
+	}
+	// The # of a shell's ${#...} starts a comment that swallows the brace, so HCL stumbles only on a later line.
+	first := diags[0].Subject
+	if at := bytes.LastIndex(text[:min(first.Start.Byte, len(text))], []byte("${#")); at > 0 && text[at-1] != '$' {
+		diags = errorAt(first.Filename, text, at, "Unclosed template", "A # starts a comment here. For the shell's, write $${#...}.")
+	}
 	var kept hcl.Diagnostics
 	seen := map[int]bool{}
 	for _, diag := range diags {
@@ -49,7 +57,7 @@ func reword(text []byte, diag *hcl.Diagnostic) bool {
 		diag.Summary, diag.Detail = oneLineSummary, oneLineDetail
 		return false
 	}
-	if match := foreign().FindSubmatch(line); match != nil {
+	if match := foreign().FindSubmatch(line); match != nil && !isDirective(string(match[1])) {
 		written := string(match[1])
 		diag.Summary = "This is read as HCL, not passed to the command"
 		diag.Detail = fmt.Sprintf("In a string, %s starts an HCL template. To pass it on as it stands, write %s%s.", written[:2], written[:1], written)
@@ -60,6 +68,10 @@ func reword(text []byte, diag *hcl.Diagnostic) bool {
 		return true
 	}
 	return false
+}
+
+func isDirective(written string) bool {
+	return written == "%{else}" || written == "%{endif}" || written == "%{endfor}"
 }
 
 const (

@@ -197,7 +197,11 @@ func list(v cty.Value, each conversion) (cty.Value, error) {
 		return v, fmt.Errorf("this is %s; a list is written in [ ]", Describe(v))
 	}
 	if !v.IsKnown() {
-		return v, nil
+		var err error
+		if v.Type().IsCollectionType() {
+			_, err = each(cty.UnknownVal(v.Type().ElementType()))
+		}
+		return v, err
 	}
 	var elements []cty.Value
 	for i, element := range v.AsValueSlice() {

@@ -17,6 +17,12 @@ var findingFields = []string{"message", "file", "line", "kind", "expected", "act
 // toFinding converts a string, or an object with a message, to an object of a finding's fields.
 func toFinding(v cty.Value) (cty.Value, error) {
 	switch {
+	case !v.IsKnown() && v.Type().IsObjectType():
+		fields := map[string]cty.Value{}
+		for name, t := range v.Type().AttributeTypes() {
+			fields[name] = cty.UnknownVal(t)
+		}
+		v = cty.ObjectVal(fields)
 	case !v.IsKnown():
 		return v, nil
 	case !IsMap(v.Type()):

@@ -9,7 +9,7 @@ import (
 // The limits on what an expression may build. A few lines can ask for more than any machine holds.
 const (
 	MaxElements = 1_000_000
-	MaxText     = 64 << 20
+	MaxText     = 16 << 20
 )
 
 // ErrTooLarge refuses a value past the limits.
