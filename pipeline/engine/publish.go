@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"baton/contracts"
+	"baton/pipeline"
+	"baton/pipeline/event"
+	"baton/pipeline/ledger"
+)
+
+// inheritKeepers passes on to a stage the gates that could have sent its ancestors back, and have not passed.
+func (r *run) inheritKeepers(n *node) {
+	for _, e := range n.in {
+		keepers := e.node.keepers
+		if e.node.role == roundsRole {
+			keepers = []*gateRun{e.node.gate}
+		}
+		for _, g := range keepers {
+			if !g.cleared() {
+				g.keep(n)
+			}
+		}
+	}
+}
+
+// cleared reports whether the gate lets results through, and no round in progress can take that back.
+func (g *gateRun) cleared() bool {
+	n := g.rounds
+	return n.phase == settled && n.round == nil && n.outcome.clears() && !n.outcome.provisional
+}
+
+// withholder is the first gate that keeps the stage's outputs from being published.
+func (n *node) withholder() *gateRun {
+	for _, g := range n.keepers {
+		if !g.cleared() {
+			return g
+		}
+	}
+	return nil
+}
+
+// publishThrough publishes whatever was waiting for n.
+func (r *run) publishThrough(n *node) {
+	switch n.role {
+	case stageRole:
+		r.publishStage(n)
+	case roundsRole:
+		for _, kept := range n.gate.kept {
+			r.publishStage(kept)
+		}
+	case checksRole:
+	}
+}
+
+// copyJob is an output to publish.
+type copyJob struct {
+	record  ledger.Publication
+	content contracts.Content
+	dest    string
+}
+
+func (r *run) publishStage(n *node) {
+	if n.role != stageRole || n.phase != settled || !n.outcome.hasResult() || n.published == n.outcome || n.withholder() != nil {
+		return
+	}
+	n.published = n.outcome
+	for _, output := range n.outcome.promised {
+		if output.Publish == "" {
+			continue
+		}
+		ref, content := pipeline.OutputRef{Stage: n.addr, Output: output.Name}, n.outcome.contents[output.Name]
+		job := copyJob{content: content, dest: inProject(r.Definition, output.Publish), record: ledger.Publication{
+			Run: r.id, Path: PublishedPath(r.Definition, output.Publish), Digest: content.Digest,
+			Stage: n.addr.String(), Output: output.Name, Attempt: n.outcome.attempt.ID,
+		}}
+		for _, g := range n.keepers {
+			job.record.Gates = append(job.record.Gates, g.address())
+		}
+		report := event.Copy{Output: ref.String(), Path: job.record.Path}
+		if other, taken := r.copyPaths[job.dest]; taken && other != ref {
+			report.Status, report.Detail = event.Refused, other.String()+" is published there too; give each its own path"
+			r.copies[ref] = report
+			continue
+		}
+		r.copyPaths[job.dest] = ref
+		r.submit(&node{order: n.order}, pipeline.Claim{Pool: copyPool}, func(ctx context.Context) reply {
+			var err error
+			if report.Status, err = r.publish(ctx, job); err != nil {
+				report.Status, report.Detail = event.Refused, r.Mask(err.Error())
+			}
+			return func() {
+				if err == nil || r.ctx.Err() == nil {
+					r.copies[ref] = report
+				}
+			}
+		})
+	}
+}
+
+// PublishedPath spells a path as the ledger's publications do: relative to the pipeline's folder when it lies inside.
+func PublishedPath(def *pipeline.Definition, path string) string {
+	path = inProject(def, path)
+	if relative, err := filepath.Rel(def.Dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+func (w *worker) publish(ctx context.Context, job copyJob) (event.CopyStatus, error) {
+	unlock, err := w.lock(ctx, contracts.DigestOfFields("publish", job.dest), job.record.Stage)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	present, err := w.store.Scan(ctx, job.dest)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if err == nil {
+		known, err := w.Ledger.Publication(job.record.Path, present.Digest)
+		if err != nil && !errors.Is(err, ledger.ErrNotFound) {
+			return "", err
+		}
+		if present.Digest == job.content.Digest {
+			if w.dry || (known != nil && known.Attempt == job.record.Attempt) {
+				return event.UpToDate, nil
+			}
+			return event.UpToDate, w.Ledger.AddPublication(&job.record)
+		}
+		if emptyFolder := present.Manifest.IsFolder() && len(present.Manifest) == 1; known == nil && !emptyFolder && !w.Overwrite {
+			return "", w.refusal(job.record.Path)
+		}
+	}
+	if w.dry {
+		return event.Written, nil
+	}
+	if err := w.Ledger.AddPublication(&job.record); err != nil {
+		return "", err
+	}
+	if err := w.store.Publish(ctx, job.content, job.dest); err != nil {
+		return "", err
+	}
+	w.emit(event.Event{Type: event.Published, Address: job.record.Stage, Publication: &job.record})
+	return event.Written, nil
+}
+
+func (w *worker) refusal(path string) error {
+	what := "was edited since baton published it"
+	if _, err := w.Ledger.LastPublication(path); err != nil {
+		what = "was not written by baton"
+	}
+	return fmt.Errorf("%s %s; move it away, or replace it with --overwrite", path, what)
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"baton/contracts"
+	"baton/contracts/store"
+	"baton/gates"
+	"baton/gates/measure"
+	"baton/pipeline"
+	"baton/pipeline/event"
+	"baton/pipeline/ledger"
+	"baton/stages/local"
+)
+
+// worker is what tasks share. It does not change once the run has begun, and all the run's I/O is in its methods.
+type worker struct {
+	Options
+	dry     bool
+	id      int64
+	owner   ledger.CaseOwner
+	store   *store.Store
+	meter   *measure.Meter
+	journal *event.Queue
+	logs    atomic.Int64
+	// liveCases were open or waiting when the run began, and held are the attempts that they keep for it.
+	liveCases []gates.Case
+	held      map[contracts.Key]*ledger.Attempt
+}
+
+func newWorker(options Options, dry bool) *worker {
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(options.Definition.Variables)) {
+		variables = append(variables, name, options.Definition.Variables[name])
+	}
+	return &worker{
+		Options: options,
+		dry:     dry,
+		owner:   ledger.CaseOwner{Pipeline: options.Definition.Name, Variables: contracts.DigestOfFields(variables...)},
+		store:   options.Ledger.Store(),
+		meter:   measure.NewMeter(options.Ledger.Store(), options.Ledger),
+		held:    map[contracts.Key]*ledger.Attempt{},
+	}
+}
+
+func (w *worker) begin(record *ledger.Run) (err error) {
+	if w.liveCases, err = w.Ledger.LiveCases(w.owner); err != nil {
+		return err
+	}
+	for _, kase := range w.liveCases {
+		if !slices.ContainsFunc(w.Definition.Gates, func(g *pipeline.Gate) bool { return g.Addr.String() == kase.Gate }) {
+			continue
+		}
+		attempts, err := w.Ledger.Held(kase.ID)
+		if err != nil {
+			return err
+		}
+		for _, attempt := range attempts {
+			if other := w.held[attempt.Key]; other == nil || other.ID < attempt.ID {
+				w.held[attempt.Key] = &attempt
+			}
+		}
+	}
+	if w.dry {
+		return nil
+	}
+	err = w.Ledger.StartRun(record)
+	w.id = record.ID
+	return err
+}
+
+func (w *worker) finish(record *ledger.Run, lapsed []int64, spentScratch []string) error {
+	if w.dry {
+		return nil
+	}
+	var errs []error
+	for _, id := range lapsed {
+		errs = append(errs, w.Ledger.Lapse(id))
+	}
+	for _, name := range spentScratch {
+		_ = os.RemoveAll(local.ScratchDir(w.store.Dir(), name)) // what stays behind only takes space
+	}
+	return errors.Join(append(errs, w.Ledger.EndRun(record))...)
+}
+
+func (w *worker) emit(e event.Event) {
+	e.Time = time.Now()
+	w.journal.Send(e)
+}
+
+func (w *worker) notice(address, text string) {
+	w.emit(event.Event{Type: event.Notice, Address: address, Text: text})
+}
+
+// lock keeps other runs on this state folder from the same work. A plan does no work.
+func (w *worker) lock(ctx context.Context, name contracts.Digest, address string) (unlock func(), err error) {
+	if w.dry {
+		return func() {}, nil
+	}
+	return w.store.Lock(ctx, name, func() { w.notice(address, "waiting for another run that is doing the same work") })
+}
+
+// inProject makes a path from the definition absolute.
+func inProject(def *pipeline.Definition, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(def.Dir, path)
+}
+
+func maskValues(mask func(string) string, values map[string]string) map[string]string {
+	masked := maps.Clone(values)
+	for name, value := range masked {
+		masked[name] = mask(value)
+	}
+	return masked
+}
+
+// world is the results that a node may read, as they stood when its task was made.
+type world struct {
+	meter  *measure.Meter
+	stages map[pipeline.Address]*outcome
+}
+
+func (r *run) worldOf(n *node) world {
+	view := world{meter: r.meter, stages: make(map[pipeline.Address]*outcome, len(n.in))}
+	for _, e := range n.in {
+		if e.kind == needs && e.node.role == stageRole {
+			view.stages[e.node.addr] = e.node.outcome
+		}
+	}
+	return view
+}
+
+func (w world) content(ref pipeline.OutputRef) (contracts.Content, bool) {
+	if o := w.stages[ref.Stage]; o != nil && o.hasResult() {
+		content, ok := o.contents[ref.Output]
+		return content, ok
+	}
+	return contracts.Content{}, false
+}
+
+func (w world) judged(ref pipeline.OutputRef) (gates.Judged, bool) {
+	if o := w.stages[ref.Stage]; o != nil && o.hasResult() {
+		stored, ok := o.attempt.Output(ref.Output)
+		return gates.Judged{Stage: ref.Stage.String(), Stored: stored}, ok
+	}
+	return gates.Judged{}, false
+}
+
+// Output implements pipeline.World.
+func (w world) Output(ref pipeline.OutputRef) (string, bool) {
+	content, ok := w.content(ref)
+	return content.Path, ok
+}
+
+// Measure implements pipeline.World.
+func (w world) Measure(ctx context.Context, name string, files []measure.File, fields []string) (json.RawMessage, error) {
+	return w.meter.Take(ctx, name, files, fields)
+}
