@@ -2,10 +2,14 @@ package hclspec_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"baton/pipeline/hclspec"
+	"baton/pipeline/hclspec/schema"
 )
 
 // In these definitions a | stands for a line break, and "#!" marks the line of the one error.
@@ -21,8 +25,8 @@ func inFix(text string) string {
 	return inGate(`check "c" { run = "x" }|fix "f" {|` + text + "|}")
 }
 
-func published(name, path string) string {
-	return fmt.Sprintf(`output %q {|file = %q|publish = %q #!|}`, name, name, path)
+func published(path string) string {
+	return fmt.Sprintf(`output "x" {|file = "x"|publish = %q #!|}`, path)
 }
 
 const relay = `stage "draft" {|output "text" { file = "t" }|run = "x"|}|` +
@@ -32,7 +36,8 @@ const proofTaken = `stage "z" {|input "t" { from = stage.proof.text }|run = "x"|
 
 var mistakes = []struct{ definition, want string }{
 	// What people paste into HCL.
-	{running(`"echo ${HOME}"`), "write $HOME or $${HOME}"},
+	{running(`"echo ${HOME}"`), "write $${HOME}"},
+	{running(`"echo ${list[0]}"`), "write $${list[0]}"},
 	{running(`"echo ${name:-x}"`), "write $${name:-x}"},
 	{running(`"echo ${#list[@]}"`), "write $${#list[@]}"},
 	{running(`"echo ${f%.txt}"`), "write $${f%.txt}"},
@@ -41,6 +46,7 @@ var mistakes = []struct{ definition, want string }{
 	{running(`"grep \d"`), `Write \\d`},
 	{inStage(`input "x" { path = "x", optional = true } #!`), "each argument on a line of its own"},
 	{inStage(`input "x" { path = "x" optional = true } #!`), "each argument on a line of its own"},
+	{inStage("cpus\u00a0= 1 #!"), "U+00A0"},
 
 	// Names.
 	{inStage(`timout = "1s" #!`), "Did you mean timeout?"},
@@ -122,21 +128,21 @@ var mistakes = []struct{ definition, want string }{
 	{inStage(`input "x" {|path = "a"|glob = "b" #!|}`), "both path and glob"},
 	{inStage(`input "x" { path = "" } #!`), "optional = true"},
 	{inStage(`input "x" {|path = "a"|as = "../a" #!|}`), "Invalid as"},
-	{inStage(`input "x" { path = "a" }|input "y" {|path = "a"|as = "in/x.txt" #!|}`), "input.x and input.y"},
+	{inStage(`input "x" { path = "a.txt" }|input "y" {|path = "a"|as = "in/x.txt" #!|}`), "input.x and input.y"},
 	{inStage(`output "x" {|file = "/tmp/x" #!|publish = "x"|}`), "outside the attempt's folder"},
 	{inStage(`output "x" {|dir = "." #!|publish = "x"|}`), "outside the attempt's folder"},
 	{inStage(`output "x" {|file = "in/x" #!|publish = "x"|}`), "reserved folder"},
 	{inStage(`output "x" {|file = "d/x"|publish = "x"|}|output "y" {|dir = "d" #!|publish = "y"|}`), "output.x and output.y"},
 	{inStage(`output "x" {|dir = "d"|publish = "x"|schema = "s.json" #!|}`), "Invalid schema"},
 	{inStage(`output "x" {|file = "x"|publish = "x"|schema = "baton.hcl" #!|}`), "Invalid schema"},
-	{inStage(published("x", "out/./o.txt")), "same path as stage.a.o"},
-	{inStage(published("x", "out")), "same path as stage.a.o"},
-	{inStage(published("x", "dist/")), `"dist/x"`},
-	{inStage(published("x", ".baton/x")), "state folder"},
-	{inStage(published("x", "more.baton.hcl")), "definition file"},
-	{inStage(published("x", "..")), "holds the pipeline"},
-	{inStage(`input "d" { path = "data" }|` + published("x", "data/x")), "part of input.d"},
-	{inStage(`input "d" { glob = "**/*.csv" }|` + published("x", "data/x.csv")), "part of input.d"},
+	{inStage(published("out/./o.txt")), "same path as stage.a.o"},
+	{inStage(published("out")), "same path as stage.a.o"},
+	{inStage(published("dist/")), `"dist/x"`},
+	{inStage(published(".baton/x")), "state folder"},
+	{inStage(published("more.baton.hcl")), "definition file"},
+	{inStage(published("..")), "holds the pipeline"},
+	{inStage(`input "d" { path = "data" }|` + published("data/x")), "part of input.d"},
+	{inStage(`input "d" { glob = "**/*.csv" }|` + published("data/x.csv")), "part of input.d"},
 
 	// Contracts and order.
 	{inStage(`output "x" { file = "x" } #!`), "No stage takes stage.b.x"},
@@ -210,6 +216,38 @@ func TestEachMistakeGetsOneErrorAtItsLine(t *testing.T) {
 	}
 }
 
+// Whatever the schema allows is decoded: a bad reference in any attribute is found.
+func TestNoAttributeIsIgnored(t *testing.T) {
+	var visit func(block *schema.Block, wrap func(string) string)
+	visit = func(block *schema.Block, wrap func(string) string) {
+		for _, attribute := range block.Attributes {
+			text := attribute.Name + " = nowhere.at_all"
+			if attribute.Name != "guards" && block.Name == "gate" {
+				text += "|guards = [stage.a]"
+			}
+			definition := strings.ReplaceAll(wrap(text), "|", "\n")
+			at := strings.Index(definition, "nowhere")
+			_, report := hclspec.Load(hclspec.Options{Dir: project(t, definition), AllowUnset: true})
+			if !slices.ContainsFunc(report.Diagnostics, func(diag *hcl.Diagnostic) bool {
+				return diag.Subject.Start.Byte == at || attribute.Planned && strings.Contains(diag.Summary, "not supported yet")
+			}) {
+				t.Errorf("%s of %s: got %q", attribute.Name, block.Name, messages(report))
+			}
+		}
+		for _, nested := range block.Blocks {
+			opening := nested.Name
+			if nested.Labelled {
+				opening += ` "x"`
+			}
+			if block.Name == "gate" {
+				opening = "guards = [stage.a]|" + opening
+			}
+			visit(nested, func(text string) string { return wrap(opening + " {|" + text + "|}") })
+		}
+	}
+	visit(schema.File(), func(text string) string { return maker + text })
+}
+
 func TestAllErrorsComeAtOnceInOrder(t *testing.T) {
 	_, report := hclspec.Load(hclspec.Options{Dir: project(t, `stage "a" {
   run     = "grep \d ${var.none}"
@@ -256,7 +294,7 @@ func TestWhatIsNotAMistake(t *testing.T) {
 		`variable "p" {|default = null|validation {|condition = var.p == null|error_message = "Not ${var.p}."|}|}|` + running(`["x", var.p]`),
 		running(`["sh", "-c", "echo \"$1\"", "sh", upper("x")]`),
 		running(`"echo $${HOME} %%{http_code} ${media(stage.a.o).duration}"`),
-		inStage(`input "d" { glob = "*.csv" }|` + published("x", "clean/x.csv")),
+		inStage(`input "d" { glob = "*.csv" }|` + published("clean/x.csv")),
 	} {
 		_, report := hclspec.Load(hclspec.Options{Dir: project(t, strings.ReplaceAll(definition, "|", "\n"))})
 		if len(report.Diagnostics) > 0 {

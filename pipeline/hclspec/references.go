@@ -104,7 +104,7 @@ func (l *loader) adviseRoot(b *body, ref expr.Ref) string {
 	switch {
 	case ref.Name != "":
 	case ref.InText || b.has("run") && b.rangeOf("run").Overlaps(ref.Range):
-		advice += " For a shell variable, write $" + ref.Root + " or $${" + ref.Root + "}."
+		advice += " For a shell variable, write $${" + string(l.textAt(ref.Range)) + "}."
 	case meant == "":
 		advice = ` For text, write "` + ref.Root + `" in quotes.`
 	}

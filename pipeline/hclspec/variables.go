@@ -161,6 +161,9 @@ func (l *loader) assign(v *variable, value cty.Value, origin string, at hcl.Rang
 	if v.defaults != nil && !value.IsNull() {
 		value = v.defaults.Apply(value)
 	}
+	if v.constraint.IsCollectionType() {
+		value = values.Collect(value)
+	}
 	converted, err := convert.Convert(value, v.constraint)
 	if err == nil {
 		converted, err = values.RoundAll(converted)

@@ -183,6 +183,9 @@ func (c *compiler) traversal(n, source hs.Expression, steps hcl.Traversal) hs.Ex
 // spells lists the functions that turn the numbers within their arguments into text.
 var spells = []string{"join", "format", "formatlist", "jsonencode"}
 
+// collects lists the functions that convert their arguments to lists, sets or maps.
+var collects = []string{"join", "sort", "compact", "chunklist", "tolist", "toset", "tomap", "setunion", "setintersection", "setsubtract"}
+
 func (c *compiler) call(n *hs.FunctionCallExpr) hs.Expression {
 	compiled := *n
 	compiled.Args = make([]hs.Expression, len(n.Args))
@@ -190,6 +193,9 @@ func (c *compiler) call(n *hs.FunctionCallExpr) hs.Expression {
 	for i, argument := range n.Args {
 		c.read = outer || c.reads(n.Name, i)
 		compiled.Args[i] = &rounded{Expression: c.node(argument), deep: slices.Contains(spells, n.Name)}
+		if slices.Contains(collects, n.Name) {
+			compiled.Args[i] = &collected{compiled.Args[i]}
+		}
 	}
 	c.read = outer
 	if n.Name != "try" && n.Name != "can" {

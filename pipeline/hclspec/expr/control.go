@@ -74,7 +74,7 @@ type loop struct{ *hs.ForExpr }
 
 func (n *loop) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	ev := evaluationOf(ctx)
-	if ev.Spent.Check() != nil {
+	if !ev.Spent.Fits() {
 		return cty.DynamicVal, nil // the outermost loop reports it, once
 	}
 	collection, diags := n.CollExpr.Value(ctx)
@@ -92,8 +92,8 @@ func (n *loop) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	}
 	v, diags := plain.Value(ctx)
 	switch {
-	case ev.Spent.Check() != nil:
-		return cty.DynamicVal, tooLarge(n, values.ErrTooLarge)
+	case !ev.Spent.Fits():
+		return cty.DynamicVal, tooLarge(n)
 	case diags.HasErrors():
 		return cty.DynamicVal, diags[:1] // each element tends to fail in the same way
 	case !known && n.KeyExpr == nil && ev.Probing:
@@ -129,11 +129,11 @@ type counted struct{ hs.Expression }
 
 func (n *counted) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	ev := evaluationOf(ctx)
-	if ev.Spent.Check() != nil {
+	if !ev.Spent.Fits() {
 		return cty.DynamicVal, nil
 	}
 	v, diags := n.Expression.Value(ctx)
-	if ev.Spent.Add(v) != nil {
+	if !ev.Spent.Add(v) {
 		return cty.DynamicVal, nil
 	}
 	return v, diags

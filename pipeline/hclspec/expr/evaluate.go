@@ -73,8 +73,8 @@ func (ev *Evaluation) Value(e *Expr) (cty.Value, hcl.Diagnostics) {
 		}
 	}
 	v, diags := e.root.Value(ctx)
-	if !diags.HasErrors() {
-		diags = tooLarge(e.root, new(values.Size).Add(v))
+	if !diags.HasErrors() && !new(values.Size).Add(v) {
+		diags = tooLarge(e.root)
 	}
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
@@ -89,12 +89,9 @@ func evaluationOf(ctx *hcl.EvalContext) *Evaluation {
 	return ctx.Variables[evaluationName].EncapsulatedValue().(*Evaluation)
 }
 
-func tooLarge(at hs.Expression, err error) hcl.Diagnostics {
-	if err == nil {
-		return nil
-	}
-	diags := Errorf(at.Range(), "Value too large", "This cannot be worked out: %s.", err)
-	diags[0].Extra = err
+func tooLarge(at hs.Expression) hcl.Diagnostics {
+	diags := Errorf(at.Range(), "Value too large", "This cannot be worked out: %s.", values.ErrTooLarge)
+	diags[0].Extra = values.ErrTooLarge
 	return diags
 }
 

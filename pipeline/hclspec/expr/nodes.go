@@ -84,13 +84,21 @@ func (n *rounded) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return cty.DynamicVal, append(diags, Errorf(n.Range(), "Invalid number", "Here %s.", err)...)
 }
 
+// collected is an argument that is about to become a collection.
+type collected struct{ hs.Expression }
+
+func (n *collected) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	v, diags := n.Expression.Value(ctx)
+	return values.Collect(v), diags
+}
+
 // bounded refuses a value past the limits.
 type bounded struct{ hs.Expression }
 
 func (n *bounded) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	v, diags := n.Expression.Value(ctx)
-	if err := new(values.Size).Add(v); err != nil {
-		return cty.DynamicVal, tooLarge(n, err)
+	if !new(values.Size).Add(v) {
+		return cty.DynamicVal, tooLarge(n)
 	}
 	return v, diags
 }

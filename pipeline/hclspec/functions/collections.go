@@ -16,12 +16,13 @@ import (
 // collectionFunctions are those that cty lacks, or defines otherwise than Terraform.
 func collectionFunctions() map[string]function.Function {
 	return map[string]function.Function{
-		"length":  function.New(&function.Spec{Params: []function.Parameter{anyParam("value")}, Type: function.StaticReturnType(cty.Number), Impl: length}),
-		"sum":     fold(cty.Zero, cty.Value.Add),
-		"alltrue": fold(cty.True, cty.Value.And),
-		"anytrue": fold(cty.False, cty.Value.Or),
-		"index":   define(cty.Number, index, nil, anyParam("list"), anyParam("value")),
-		"one":     define(cty.DynamicPseudoType, one, nil, anyParam("list")),
+		"length":   function.New(&function.Spec{Params: []function.Parameter{anyParam("value")}, Type: function.StaticReturnType(cty.Number), Impl: length}),
+		"sum":      fold(cty.Zero, cty.Value.Add),
+		"alltrue":  fold(cty.True, cty.Value.And),
+		"anytrue":  fold(cty.False, cty.Value.Or),
+		"index":    define(cty.Number, index, nil, anyParam("list"), anyParam("value")),
+		"distinct": define(cty.DynamicPseudoType, distinct, nil, anyParam("list")),
+		"one":      define(cty.DynamicPseudoType, one, nil, anyParam("list")),
 		"coalesce": define(cty.DynamicPseudoType, coalesce,
 			&function.Parameter{Name: "values", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}),
 	}
@@ -69,6 +70,19 @@ func index(args []cty.Value) (cty.Value, error) {
 		err = errors.New("the value is not in the list")
 	}
 	return cty.NumberIntVal(int64(at)), err
+}
+
+// distinct tells elements apart by their spelling, where cty compares every pair.
+func distinct(args []cty.Value) (cty.Value, error) {
+	list, err := elements(args[0])
+	var kept []cty.Value
+	seen := map[string]bool{}
+	for _, element := range list {
+		if spelled := values.HCL(element); !seen[spelled] {
+			seen[spelled], kept = true, append(kept, element)
+		}
+	}
+	return cty.TupleVal(kept), err
 }
 
 func one(args []cty.Value) (cty.Value, error) {

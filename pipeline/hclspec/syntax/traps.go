@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -53,6 +55,11 @@ func reword(text []byte, diag *hcl.Diagnostic) bool {
 		escape := strings.TrimRight(string(diag.Subject.SliceBytes(text)), `"`)
 		diag.Detail = fmt.Sprintf(`In a quoted string a backslash starts an escape, and %s is not one. Write \%s, or use a here-document (<<-EOT), where a backslash is plain text.`, escape, escape)
 		return true
+	case "Invalid character":
+		if r, _ := utf8.DecodeRune(text[at:]); !unicode.IsPrint(r) {
+			diag.Detail = fmt.Sprintf("There is an invisible character here, %U, as comes with text pasted from a page or a terminal. Type a plain space or line break in its place.", r)
+			return false
+		}
 	case "Invalid single-argument block definition":
 		diag.Summary, diag.Detail = oneLineSummary, oneLineDetail
 		return false

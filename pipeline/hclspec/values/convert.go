@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -240,4 +241,20 @@ func object(v cty.Value, checkKey func(string) error, each conversion) (cty.Valu
 		elements[key.AsString()] = element
 	}
 	return cty.ObjectVal(elements), nil
+}
+
+// Collect turns a tuple or object whose elements have one type into a list or map, and leaves any other value as it is.
+// It spares cty's own conversion, which takes quadratic time to find that type.
+func Collect(v cty.Value) cty.Value {
+	if t := v.Type(); !v.IsKnown() || v.IsNull() || !t.IsTupleType() && !t.IsObjectType() || v.LengthInt() == 0 {
+		return v
+	}
+	elements := v.AsValueSlice()
+	if slices.ContainsFunc(elements, func(element cty.Value) bool { return !element.Type().Equals(elements[0].Type()) }) {
+		return v
+	}
+	if v.Type().IsObjectType() {
+		return cty.MapVal(v.AsValueMap())
+	}
+	return cty.ListVal(elements)
 }

@@ -18,8 +18,8 @@ var ErrTooLarge = fmt.Errorf("it goes past the limit of %d elements or %d MiB of
 // Size is how much a value holds.
 type Size struct{ Elements, Text int }
 
-// Add counts all that v holds, and stops early once the total is past the limits.
-func (s *Size) Add(v cty.Value) error {
+// Add counts all that v holds, and reports whether the total fits. It stops early once it does not.
+func (s *Size) Add(v cty.Value) bool {
 	switch {
 	case !v.IsKnown() || v.IsNull():
 	case v.Type() == cty.String:
@@ -28,18 +28,13 @@ func (s *Size) Add(v cty.Value) error {
 		for it := v.ElementIterator(); it.Next(); {
 			_, element := it.Element()
 			s.Elements++
-			if err := s.Add(element); err != nil {
-				return err
+			if !s.Add(element) {
+				return false
 			}
 		}
 	}
-	return s.Check()
+	return s.Fits()
 }
 
-// Check refuses a size past the limits.
-func (s Size) Check() error {
-	if s.Elements > MaxElements || s.Text > MaxText {
-		return ErrTooLarge
-	}
-	return nil
-}
+// Fits reports whether the size is within the limits.
+func (s Size) Fits() bool { return s.Elements <= MaxElements && s.Text <= MaxText }
