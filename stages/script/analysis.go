@@ -35,6 +35,7 @@ type scope struct {
 	stdin     *flow
 	stdout    *flow // of the nearest statement, for >(...)
 	backticks bool
+	expansion bool // inside ${NAME...}
 	numeric   bool // text here is read as arithmetic, so a name in it is a variable
 }
 

@@ -174,7 +174,7 @@ func (a *analysis) assignNamed(args []argument, f *flow) {
 }
 
 // checkCall judges a command again, now that its values are known.
-func (t *Template) checkCall(c call, values []Value) error {
+func (t *Template) checkCall(c call, values []Value, seen map[visit]bool) error {
 	var args []argument
 	var origins []word
 	for _, w := range c.words {
@@ -192,7 +192,6 @@ func (t *Template) checkCall(c call, values []Value) error {
 	if t.plain {
 		uses = programUses(args)
 	}
-	seen := map[visit]bool{}
 	for _, u := range uses {
 		source := c.stdin
 		if u.index != standardInput {

@@ -116,7 +116,9 @@ func (a *analysis) part(w *word, part syntax.WordPart, q quoting, s scope) {
 		return
 	case *syntax.SglQuoted:
 		switch {
-		case q != bare: // in arithmetic and in "${x:-'...'}" these are not quotes
+		case q != bare || s.expansion:
+			// In arithmetic and in "${x:-'...'}" these are not quotes. In ${x:-'...'} they are,
+			// but bash mismatches a pattern with the empty pair that closing them would leave.
 			a.refuseWithin(p, insideExpansion)
 		case p.Dollar:
 			a.literal(w, p.Value, dollarQuoted, s)
@@ -170,7 +172,7 @@ func (a *analysis) literal(w *word, text string, q quoting, s scope) {
 }
 
 // disarm keeps a backslash or $ at the end of text from acting on the reference that will fill the hole after it.
-// Each then means what it would before an ordinary character. It returns the text as it now stands.
+// Each then means what it would before an ordinary character. It returns the text to read in its place.
 func (a *analysis) disarm(text string, hole int, q quoting, s scope) string {
 	var old, replacement string
 	switch rest, dollar := strings.CutSuffix(text, "$"); {
@@ -180,6 +182,12 @@ func (a *analysis) disarm(text string, hole int, q quoting, s scope) string {
 		old = `\`
 	case endsInEscape(text):
 		old, replacement = `\`, `\\`
+	case dollar && q == bare && (!s.backticks || !endsInEscape(rest)):
+		// Not \$: in an array inside $(...), bash 5.2 takes \$" for the start of $"...".
+		old, replacement = `$`, `'$'`
+		if endsInEscape(rest) {
+			old = `\$`
+		}
 	case dollar && !endsInEscape(rest) && q != dollarQuoted:
 		old, replacement = `$`, `\$`
 	default:
@@ -191,7 +199,7 @@ func (a *analysis) disarm(text string, hole int, q quoting, s scope) string {
 		return text
 	}
 	a.texts[hole] = before + replacement
-	return strings.TrimSuffix(text, old) + replacement
+	return strings.TrimSuffix(text, old) + strings.Trim(replacement, "'")
 }
 
 // parameter walks $NAME or ${NAME...}, and returns what it may expand to.
@@ -200,6 +208,7 @@ func (a *analysis) parameter(p *syntax.ParamExp, q quoting, s scope) *flow {
 		return nil
 	}
 	name := p.Param.Value
+	s.expansion = true
 	held := a.variable(name)
 	if strings.Trim(name, "0123456789@*") == "" {
 		held = a.arguments(s.function)

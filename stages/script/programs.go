@@ -32,11 +32,12 @@ func programUses(args []argument) []use {
 	}
 	var uses []use
 	wrapped := isWrapper(args[0].program())
+	joined := false // every later word is known to be joined into a script
 	for start := range args {
 		// Any program may run "sh -c CODE". Elsewhere than after a wrapper, a lone "sh" is only a word.
 		runs := start == 0 || wrapped
 		program := args[start].program()
-		if !runs && !isShell(program) {
+		if (!runs || joined) && !isShell(program) {
 			continue
 		}
 		for _, u := range directUses(program, args[start:]) {
@@ -46,6 +47,7 @@ func programUses(args []argument) []use {
 				continue
 			}
 			uses = append(uses, u)
+			joined = joined || u == use{len(args) - 1, asRemoteWord}
 			if u.role == asCode && wrapped && strings.Contains(args[u.index].text, "{}") {
 				uses = append(uses, pastedUses(args[:start])...)
 			}

@@ -16,7 +16,7 @@ func (a *analysis) statements(stmts []*syntax.Stmt, s scope) *flow {
 }
 
 func (a *analysis) statement(stmt *syntax.Stmt, s scope) *flow {
-	s.numeric = false
+	s.numeric, s.expansion = false, false
 	s.stdout = &flow{hole: -1}
 	outer := s
 	for _, r := range stmt.Redirs {

@@ -104,8 +104,9 @@ func (t *Template) Bind(values []Value) (Command, error) {
 			return Command{}, err
 		}
 	}
+	seen := map[visit]bool{}
 	for _, c := range t.calls {
-		if err := t.checkCall(c, values); err != nil {
+		if err := t.checkCall(c, values, seen); err != nil {
 			return Command{}, err
 		}
 	}

@@ -40,7 +40,7 @@ func TestRefusedWhateverTheValue(t *testing.T) {
 		unsupportedPlace:   {`export §=1`, `echo ${§}`, `for § in a; do :; done`, `§() { :; }`, `echo @(§)`},
 		escapeBeforeValue:  {"echo `echo \\§`", "echo `echo $§`"},
 		braceRange:         {`echo {1..§}`},
-		insideExpansion:    {`echo ${x:=§}`, `echo "${x/a/§}"`, `echo "${x:-'§'}"`},
+		insideExpansion:    {`echo ${x:=§}`, `echo ${x:-'§'}`, `echo "${x/a/§}"`, `echo "${x:-'§'}"`},
 		exportedFunction:   {`f() { echo §; }; export -f f`},
 	} {
 		for _, source := range sources {
