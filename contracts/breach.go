@@ -11,6 +11,7 @@ const (
 	InputUnopened   BreachKind = "input_unopened"
 	InputChanged    BreachKind = "input_changed"  // the command changed or removed it
 	SourceChanged   BreachKind = "source_changed" // what it was laid in from changed while the command ran
+	TellMalformed   BreachKind = "tell_malformed" // $BATON_TELL holds a line that baton cannot act on
 )
 
 // Breach is a broken contract. It fails the attempt whatever the exit status.

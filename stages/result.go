@@ -31,6 +31,8 @@ type Result struct {
 	Ending   Ending        `json:"ending"`
 	ExitCode int           `json:"exit_code"` // 128 plus the number of a fatal signal
 	Duration time.Duration `json:"duration"`  // of the command alone
+	// Folder is where the command started, as an absolute path. It is gone, but what tools printed may name it.
+	Folder string `json:"folder,omitempty"`
 	// Outputs are in the store, by output name. Only a report is kept when the attempt did not succeed.
 	Outputs  map[string]contracts.Content `json:"outputs,omitempty"`
 	Breaches []contracts.Breach           `json:"breaches,omitempty"`

@@ -46,7 +46,7 @@ func (a *attempt) carryOut(ctx context.Context) (result stages.Result, err error
 		err = closeErr
 	}
 	exitedZero := err == nil && exit.Code == 0 && !exit.TimedOut
-	result = stages.Result{ExitCode: exit.Code, Duration: exit.Duration, Readings: a.finishAudits(exitedZero), Told: a.readTold()}
+	result = stages.Result{ExitCode: exit.Code, Duration: exit.Duration, Folder: a.dir, Readings: a.finishAudits(exitedZero), Told: a.readTold()}
 	if err != nil {
 		return result, err
 	}

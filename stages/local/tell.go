@@ -14,9 +14,6 @@ import (
 	"baton/stages"
 )
 
-// TellMalformed is the breach of a command that wrote something to $BATON_TELL which baton cannot act on.
-const TellMalformed contracts.BreachKind = "tell_malformed"
-
 const tellLimit = 1 << 20
 
 // readTold keeps every line that it understands, so that a cost counts even beside a faulty line.
@@ -30,7 +27,7 @@ func (a *attempt) readTold() (told stages.Told) {
 	fault := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
 	defer func() {
 		if len(faults) > 0 {
-			a.breach(TellMalformed, "BATON_TELL", "%s told baton something that it cannot use: %s", a.Owner, some(faults))
+			a.breach(contracts.TellMalformed, "BATON_TELL", "%s told baton something that it cannot use: %s", a.Owner, some(faults))
 		}
 	}()
 	if !stamp.IsFile() || stamp.Size > tellLimit {
