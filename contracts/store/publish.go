@@ -7,12 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"baton/contracts"
 )
 
 // Publish puts a private, writable copy of content at dest in one step, replacing what is there.
-// It refuses to replace a folder that holds something which Scan leaves out, since the caller cannot have weighed that.
+// It refuses to delete the state folder, or a .baton, .git or .env that content has no counterpart to.
 func (s *Store) Publish(ctx context.Context, content contracts.Content, dest string) error {
 	dest, err := filepath.Abs(dest)
 	if err == nil {
@@ -53,7 +54,7 @@ func (s *Store) publish(ctx context.Context, content contracts.Content, dest str
 	if err != nil {
 		return err
 	}
-	if err := s.checkReplaceable(dest); err != nil {
+	if err := s.checkReplaceable(dest, content.Manifest); err != nil {
 		return err
 	}
 	if err := replace(staging, dest); err != nil {
@@ -63,7 +64,7 @@ func (s *Store) publish(ctx context.Context, content contracts.Content, dest str
 	return nil
 }
 
-func (s *Store) checkReplaceable(dest string) error {
+func (s *Store) checkReplaceable(dest string, next contracts.Manifest) error {
 	if stamp, _ := StampOf(dest); !stamp.IsFolder() {
 		return nil
 	}
@@ -83,8 +84,9 @@ func (s *Store) checkReplaceable(dest string) error {
 				return fmt.Errorf("that would delete the state folder %s; publish somewhere else", path)
 			}
 		}
-		if isLeftOut(entry.Name(), folder) {
-			return fmt.Errorf("that would delete %s, which baton did not write; move it away or publish somewhere else", path)
+		succeeds := func(newer contracts.Entry) bool { return EntryPath(dest, newer) == path }
+		if isLeftOut(entry.Name(), folder) && !slices.ContainsFunc(next, succeeds) {
+			return fmt.Errorf("that would delete %s; move it away or publish somewhere else", path)
 		}
 		return nil
 	})

@@ -50,7 +50,6 @@ func IsGone(err error) bool {
 }
 
 // Put moves a file or folder that nothing writes to any more into the store, from the same file system.
-// What Scan would leave out is dropped.
 func (s *Store) Put(ctx context.Context, path, name string) (contracts.Content, error) {
 	list, err := s.detach(ctx, path)
 	if err != nil {
@@ -88,7 +87,7 @@ func (s *Store) Detach(ctx context.Context, path string) (contracts.Manifest, er
 }
 
 func (s *Store) detach(ctx context.Context, path string) (*listing, error) {
-	list, err := s.list(ctx, path)
+	list, err := s.list(ctx, path, always)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +104,7 @@ func (s *Store) detach(ctx context.Context, path string) (*listing, error) {
 		}
 	}
 	if len(list.borrowed) > 0 {
-		if list, err = s.list(ctx, path); err != nil {
+		if list, err = s.list(ctx, path, always); err != nil {
 			return nil, err
 		}
 	}

@@ -83,7 +83,7 @@ func TestPutCopiesWhatIsBorrowed(t *testing.T) {
 		t.Error("the source was touched")
 	}
 	write(t, source, "", "edit")
-	want := ".:folder hard:file inside:link own:file soft:file tree:folder tree/s:file"
+	want := ".:folder .git:folder .git/HEAD:file hard:file inside:link own:file soft:file tree:folder tree/s:file"
 	if describe(folder) != want || f.scan(folder.Path).Digest != folder.Digest || read(t, single.Path) != "mine" {
 		t.Errorf("stored %s", describe(folder))
 	}
@@ -116,6 +116,30 @@ func TestPublishReplacesAnyKindWithAnyKind(t *testing.T) {
 	write(t, dest, "", strings.Repeat("y", 1<<20))
 	if _, err := f.Get(t.Context(), "file", file.Digest); err != nil || f.scan(dest).Digest == file.Digest {
 		t.Errorf("an edit of the copy reached the store or went unnoticed: %v", err)
+	}
+}
+
+func TestAResultKeepsWhatAProjectFolderLeavesOut(t *testing.T) {
+	f := setUp(t)
+	dest := f.dir + "/published"
+	for _, text := range []string{"first", "second"} {
+		for _, name := range []string{".baton/a", ".env", ".git/HEAD"} {
+			write(t, f.dir+"/clone", name, text)
+		}
+		must(t, os.Symlink(".env", f.dir+"/clone/link"))
+		stored := f.put(f.dir + "/clone")
+		got, err := f.Get(t.Context(), "clone", stored.Digest)
+		must(t, err)
+		if want := ".:folder .baton:folder .baton/a:file .env:file .git:folder .git/HEAD:file link:link"; describe(got) != want {
+			t.Errorf("stored %s", describe(got))
+		}
+		must(t, f.Publish(t.Context(), got, dest))
+		if published, err := f.ScanWhole(t.Context(), dest); err != nil || published.Digest != stored.Digest {
+			t.Errorf("published %s, %v", describe(published), err)
+		}
+	}
+	if asInput := describe(f.scan(dest)); strings.Contains(asInput, ".git") || strings.Contains(asInput, ".env") {
+		t.Errorf("as a project folder it holds %s", asInput)
 	}
 }
 

@@ -19,14 +19,34 @@ import (
 )
 
 // Scan describes the file or folder at path, reading only files whose stamps are new. It follows a link
-// at the top and links that lead out of the folder. A folder's manifest leaves out the state folder,
-// .baton and .git folders, and .env files. The error wraps fs.ErrNotExist only if nothing is at path.
+// at the top and links that lead out of the folder. A folder of the user's is described without the state
+// folder, .baton and .git folders, and .env files; one in the state folder, such as a result, is described
+// whole. The error wraps fs.ErrNotExist only if nothing is at path.
 func (s *Store) Scan(ctx context.Context, path string) (contracts.Content, error) {
+	return s.scan(ctx, path, s.holds)
+}
+
+// ScanWhole is Scan for a copy of a result, which keeps its .baton, .git and .env wherever it lies.
+func (s *Store) ScanWhole(ctx context.Context, path string) (contracts.Content, error) {
+	return s.scan(ctx, path, always)
+}
+
+func always(string) bool { return true }
+
+func (s *Store) holds(path string) bool {
+	if Within(s.dir, path) {
+		return true
+	}
+	resolved, err := filepath.EvalSymlinks(s.dir)
+	return err == nil && Within(resolved, path)
+}
+
+func (s *Store) scan(ctx context.Context, path string, whole func(folder string) bool) (contracts.Content, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return contracts.Content{}, err
 	}
-	list, err := s.list(ctx, path)
+	list, err := s.list(ctx, path, whole)
 	if err != nil {
 		return contracts.Content{}, err
 	}
@@ -94,6 +114,7 @@ type listing struct {
 	leftOut  []string // paths
 	borrowed []string // links that were followed, and files that have other names; none lies below another
 
+	whole   bool
 	state   identity
 	entered []identity
 }
@@ -110,7 +131,7 @@ type place struct {
 	borrowed bool
 }
 
-func (s *Store) list(ctx context.Context, root string) (*listing, error) {
+func (s *Store) list(ctx context.Context, root string, whole func(folder string) bool) (*listing, error) {
 	st, err := status("read", unix.Lstat, root)
 	if errors.Is(err, unix.ENOTDIR) {
 		err = pathError("read", root, unix.ENOENT)
@@ -120,6 +141,7 @@ func (s *Store) list(ctx context.Context, root string) (*listing, error) {
 	}
 	list := &listing{}
 	if !stampFrom(&st).IsFile() {
+		list.whole = whole(root)
 		if state, err := status("stat", unix.Stat, s.dir); err == nil {
 			list.state = identify(&state)
 		}
@@ -135,12 +157,12 @@ func (l *listing) visit(ctx context.Context, at place, st unix.Stat_t) (err erro
 		}
 	}
 	stamp := stampFrom(&st)
-	if at.entry != "." && (isLeftOut(path.Base(at.entry), stamp.IsFolder()) || identify(&st) == l.state) {
+	if at.entry != "." && (l.leavesOut(at, stamp) || identify(&st) == l.state) {
 		l.leftOut = append(l.leftOut, at.path)
 		return nil
 	}
 	if own.IsLink() {
-		if target, ok := targetWithin(at); ok {
+		if target, ok := l.targetWithin(at); ok {
 			l.add(contracts.Entry{Path: at.entry, Mode: contracts.ModeLink, Target: target}, own)
 			return nil
 		}
@@ -158,6 +180,14 @@ func (l *listing) visit(ctx context.Context, at place, st unix.Stat_t) (err erro
 		return l.enter(ctx, at, identify(&st))
 	}
 	return fmt.Errorf("%s is a FIFO, socket or device: %w", at.path, ErrNotContent)
+}
+
+func (l *listing) leavesOut(at place, stamp Stamp) bool {
+	name := path.Base(at.entry)
+	if l.whole && !at.borrowed {
+		return strings.HasPrefix(name, stagingPrefix)
+	}
+	return isLeftOut(name, stamp.IsFolder())
 }
 
 func (l *listing) add(entry contracts.Entry, stamp Stamp) {
@@ -204,13 +234,13 @@ func follow(link string) (unix.Stat_t, error) {
 }
 
 // targetWithin returns the target of a link that would still work in a copy of its folder.
-func targetWithin(link place) (string, bool) {
+func (l *listing) targetWithin(link place) (string, bool) {
 	target, err := os.Readlink(link.path)
 	if err != nil || link.within == "." || filepath.IsAbs(target) {
 		return "", false
 	}
 	reached := path.Join(path.Dir(link.within), target)
-	if !filepath.IsLocal(reached) || LeavesOut(reached) {
+	if !filepath.IsLocal(reached) || !l.whole && LeavesOut(reached) {
 		return "", false
 	}
 	// A ".." that comes after another link does not lead where the text suggests.
@@ -219,7 +249,7 @@ func targetWithin(link place) (string, bool) {
 	return target, err == nil && identify(&literal) == identify(&actual)
 }
 
-// isLeftOut names what is never content: baton's state, a repository's history, and secrets.
+// isLeftOut names what is not content in a folder of the user's: baton's state, a repository's history, and secrets.
 func isLeftOut(name string, folder bool) bool {
 	if strings.HasPrefix(name, stagingPrefix) {
 		return true
@@ -230,7 +260,7 @@ func isLeftOut(name string, folder bool) bool {
 	return name == ".env"
 }
 
-// LeavesOut reports whether a slash-separated path names or passes through something that no folder's content includes.
+// LeavesOut reports whether a slash-separated path names or passes through something that Scan leaves out of the user's folders.
 func LeavesOut(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
 		if isLeftOut(part, true) {

@@ -3,7 +3,6 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,38 +39,6 @@ func New(stateDir string, cache DigestCache) *Store {
 
 // Dir is the state folder.
 func (s *Store) Dir() string { return s.dir }
-
-// Prepare makes stateDir exist, private to the user and ignored by git.
-func Prepare(stateDir string) error {
-	if err := prepare(stateDir); err != nil {
-		return fmt.Errorf("cannot prepare the state folder: %w", err)
-	}
-	return nil
-}
-
-func prepare(dir string) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	info, err := os.Stat(dir)
-	if err != nil {
-		return err
-	}
-	if info.Mode().Perm() != 0o700 {
-		if err := os.Chmod(dir, 0o700); err != nil {
-			return err
-		}
-	}
-	ignore := filepath.Join(dir, ".gitignore")
-	// An empty one is what a kill between creating and writing leaves.
-	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
-		return nil
-	}
-	return os.WriteFile(ignore, []byte("*\n"), 0o600)
-}
 
 // Remove deletes a file or folder, read-only folders included. It is no error if there is none.
 func Remove(path string) error {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"baton/contracts"
 	"baton/contracts/store"
@@ -75,7 +76,8 @@ func (a *attempt) checkInput(ctx context.Context, l *laid) error {
 			}
 			files = files[1:]
 		}
-		if deed != "" {
+		// git status and git diff replace the index, though they only read the repository.
+		if deed != "" && !strings.HasSuffix("/"+entry.Path, "/.git/index") {
 			a.breach(contracts.InputChanged, l.input.Name, "%s %s %s, its input %q from %s. Inputs are only to be read: copy it first, or write to an output",
 				a.Owner, deed, path.Join(l.At, entry.Path), l.input.Name, l.Origin)
 			return nil
