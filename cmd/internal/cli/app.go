@@ -1,0 +1,102 @@
+// Package cli is baton's command line: it reads arguments, wires the layers together and maps errors to exit statuses.
+package cli
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"baton/cmd/internal/term"
+)
+
+// app is what every command works with.
+type app struct {
+	out, err *term.Printer
+
+	dir, state string
+	json       bool
+	vars       []string
+	varFiles   []string
+}
+
+// Main carries out a command line and gives the exit status.
+func Main(args []string) int {
+	a := &app{out: term.NewPrinter(os.Stdout), err: term.NewPrinter(os.Stderr)}
+	ctx := watchSignals()
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	// Warnings come before a report, and the error that ended the command after it.
+	_ = a.err.Flush()
+	status := a.exit(ctx, cmp.Or(err, a.out.Flush()))
+	_, _ = a.out.Flush(), a.err.Flush()
+	return status
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "baton",
+		Short: "Baton runs a pipeline, checks every handoff, and sends back only the stage at fault.",
+		// Cobra's own errors for an unknown command cannot be told from any other.
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var names []string
+			for _, command := range cmd.Commands() {
+				names = append(names, command.Name())
+			}
+			return usagef("there is no command %q.%s", args[0], cmp.Or(didYouMean(args[0], names), " baton --help lists them."))
+		},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usagef("%v; see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "the pipeline's `folder` (default: here)")
+	root.PersistentFlags().StringVar(&a.state, "state", "", "the state `folder` (default: $BATON_STATE, or .baton in the pipeline's folder)")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Run a pipeline:", a.runCommand(), a.validateCommand())
+	return root
+}
+
+func (a *app) addJSONFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+}
+
+func (a *app) addVariableFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.vars, "var", nil, "set a variable, as `NAME=VALUE`")
+	cmd.Flags().StringArrayVar(&a.varFiles, "var-file", nil, "read variables from an HCL or JSON `file`")
+}
+
+// arguments accepts from least to most arguments.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usagef("an argument is missing; write baton %s", cmd.Use)
+		case len(args) > most:
+			return usagef("%q is one argument too many; write baton %s", args[most], cmd.Use)
+		}
+		return nil
+	}
+}
+
+// list keeps an empty list from being null in JSON.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

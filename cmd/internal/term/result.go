@@ -1,0 +1,137 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"baton/gates"
+	"baton/pipeline/event"
+	"baton/pipeline/ledger"
+)
+
+// FindingsInFull is how many of a check's findings a report lists.
+const FindingsInFull = 20
+
+// Failure prints all that is known of why a stage failed.
+func (p *Printer) Failure(place Place, failure event.Failure) {
+	problem, more, _ := strings.Cut(failure.Problem, "\n")
+	p.Printf("%s %s\n", Red.Of(failure.Stage+" failed:"), problem)
+	p.Block("  ", Plain.Of(more))
+	if attempt := failure.Attempt; attempt != nil {
+		for _, breach := range attempt.Breaches {
+			p.Block("  ", Plain.Of(breach.Message))
+			p.Findings("    ", breach.Places, FindingsInFull)
+		}
+		p.Block("  | ", Plain.Of(attempt.Tail))
+		if attempt.Hint != "" {
+			p.Block("  ", Yellow.Of("Hint: "+attempt.Hint))
+		}
+		if attempt.Tail != "" {
+			p.Printf("  The whole log: %s\n", Cyan.Of(place.Command("logs", ShortName(failure.Stage))))
+		}
+	}
+	p.Printf("\n")
+}
+
+// Handover prints what a person needs to take over from a gate.
+func (p *Printer) Handover(place Place, handover event.Handover) {
+	verb := " stopped:"
+	if handover.Status == ledger.Broken {
+		verb = " is broken:"
+	}
+	reason, _, _ := strings.Cut(handover.Reason, "\n")
+	p.Printf("%s %s\n", Red.Of(handover.Gate+verb), reason)
+	var failing []gates.CheckResult
+	if handover.Verdict != nil {
+		failing = slices.Concat(handover.Verdict.With(gates.Broken), handover.Verdict.With(gates.Fail))
+		p.heading("What fails", len(failing))
+		p.Checks("    ", failing, FindingsInFull)
+	}
+	p.heading("What was tried", len(handover.Rounds))
+	p.Rounds("    ", handover.Rounds)
+
+	p.heading("The best attempt", len(handover.Best))
+	var best Table
+	for _, location := range handover.Best {
+		best.Add(Plain.Of(location.Output), Plain.Of(place.Path(location.Path)))
+	}
+	p.Table("    ", &best)
+
+	p.heading("What to do next", 1)
+	p.Table("    ", nextSteps(place, handover, failing))
+	p.Printf("\n")
+}
+
+func (p *Printer) heading(text string, entries int) {
+	if entries > 0 {
+		p.Printf("\n  %s\n", Bold.Of(text))
+	}
+}
+
+func nextSteps(place Place, handover event.Handover, failing []gates.CheckResult) *Table {
+	var steps Table
+	add := func(what, command string) { steps.Add(Plain.Of(what), Cyan.Of(command)) }
+	for _, check := range failing {
+		if check.Attempt != 0 && !isBuiltIn(check) {
+			add("read the log of check."+check.Name, place.Command("logs", ShortName(handover.Gate)+"."+check.Name))
+		}
+	}
+	if handover.Status == ledger.Broken {
+		add("mend it and go on; no fix was spent on it", place.Rerun())
+		return &steps
+	}
+	add("change an input or a stage, or add a fix, then", place.Rerun())
+	if len(handover.Rounds) > 0 {
+		add("or give the fixes another turn", place.Rerun("--retry"))
+	}
+	return &steps
+}
+
+// Copies prints the copies that were refused or withheld, and reports whether there were any.
+func (p *Printer) Copies(place Place, copies []event.Copy) bool {
+	var table Table
+	for _, c := range copies {
+		if c.Status == event.Refused || c.Status == event.Withheld {
+			table.Add(Status(c.Status), Plain.Of(place.Path(c.Path)), Plain.Of(c.Detail))
+		}
+	}
+	p.Table("", &table)
+	return len(table.rows) > 0
+}
+
+// Summary prints how a run ended, on one line.
+func (p *Printer) Summary(run ledger.Run) {
+	p.Printf("%s run %d %s", Bold.Of(run.Pipeline), run.ID, Status(run.Status))
+	if cost := Join(", ", Duration(run), Dollars(run.Counts.Dollars)); cost != "" {
+		p.Printf(" (%s)", cost)
+	}
+	if rest := Join("; ", run.Detail, Counts(run.Counts)); rest != "" {
+		p.Printf(": %s", rest)
+	}
+	p.Printf("\n")
+}
+
+// Duration is how long a run took, or nothing if it has not said that it ended.
+func Duration(run ledger.Run) string {
+	if run.EndedAt.IsZero() {
+		return ""
+	}
+	return Seconds(run.EndedAt.Sub(run.StartedAt).Seconds())
+}
+
+// Counts words those of a run's counts that are not zero.
+func Counts(counts ledger.Counts) string {
+	some := func(n int, what string) string {
+		if n == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%d %s", n, what)
+	}
+	rounds := ""
+	if counts.Rounds > 0 {
+		rounds = Count(counts.Rounds, "round")
+	}
+	return Join(", ", some(counts.Ran, "ran"), some(counts.Reused, "reused"), some(counts.Failed, "failed"),
+		some(counts.Skipped, "skipped"), some(counts.NotRun, "not run"), rounds, some(counts.Published, "published"))
+}
