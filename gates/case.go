@@ -45,7 +45,9 @@ const (
 	Open   Outcome = "open"
 	Kept   Outcome = "kept"
 	Undone Outcome = "undone"
-	CutOff Outcome = "cut_off" // undone before it could be judged, so it is no trial
+	// NoBetter is the end of a round that acted on the world, which cannot be undone.
+	NoBetter Outcome = "no_better"
+	CutOff   Outcome = "cut_off" // undone before it could be judged, so it is no trial
 )
 
 // Round is one try of one fix.
@@ -54,8 +56,8 @@ type Round struct {
 	Number  int      `json:"number"`
 	Run     int64    `json:"run"` // the run that closed it, or else opened it
 	Fix     string   `json:"fix"`
-	Stage   string   `json:"stage"`
-	Answers []string `json:"answers"` // the failing checks that the fix is for
+	Stage   string   `json:"stage,omitempty"` // empty for a fix that acts on the world
+	Answers []string `json:"answers"`         // the failing checks that the fix is for
 	// Change is what the fix changed, for people, such as "pad = 0.4".
 	Change  string   `json:"change,omitempty"`
 	Outcome Outcome  `json:"outcome"`
@@ -90,7 +92,7 @@ func (c *Case) OpenRound() *Round {
 
 // KeptRounds lists the rounds whose fixes are in force, in order.
 func (c *Case) KeptRounds() []Round {
-	return slices.DeleteFunc(slices.Clone(c.Rounds), func(r Round) bool { return r.Outcome != Kept })
+	return slices.DeleteFunc(slices.Clone(c.Rounds), func(r Round) bool { return r.Outcome != Kept || r.Stage == "" })
 }
 
 // Outdated reports whether a fix that the case kept has been edited or removed, so that it must begin again.

@@ -3,6 +3,8 @@ package gates
 import (
 	"cmp"
 	"slices"
+
+	"baton/gates/findings"
 )
 
 // Better reports whether a round that ended in after improved on the verdict before it, and why or why not.
@@ -61,7 +63,7 @@ func compareDistance(a, b CheckResult) int {
 			return byValue
 		}
 	}
-	return cmp.Compare(len(a.Findings), len(b.Findings))
+	return cmp.Compare(findings.Count(a.Findings), findings.Count(b.Findings))
 }
 
 // onlyNewFindings reports whether after has findings, none of which the case has seen.

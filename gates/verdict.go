@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"baton/contracts"
+	"baton/gates/findings"
 )
 
 // Verdict is what a gate's checks made of particular results.
@@ -111,7 +112,7 @@ func (c CheckResult) Summary() string {
 	case len(c.Findings) == 1:
 		return "1 finding"
 	case len(c.Findings) > 1:
-		return fmt.Sprintf("%d findings", len(c.Findings))
+		return fmt.Sprintf("%d findings", findings.Count(c.Findings))
 	}
 	return ""
 }

@@ -30,8 +30,15 @@ type Definition struct {
 	// Hidden holds the values of variables, locals and env entries that are named like a key, token or password.
 	Hidden []string
 
-	Stages []*Stage // in written order, files sorted by name
-	Gates  []*Gate
+	// Keep is how long unused results stay.
+	Keep     time.Duration
+	Schedule *Schedule
+	Notifies []*Notify
+
+	// These are blocks, in written order with files sorted by name. Those inside modules are among them.
+	Stages  []*Stage
+	Gates   []*Gate
+	Modules []*Module
 
 	Graph     *Graph
 	Evaluator Evaluator
@@ -67,6 +74,10 @@ type Stage struct {
 	Outputs    []Output
 	Claim      Claim
 	HasTimeout bool
+	// Always runs it once what it needs has settled, failed or not. Its inputs hold only what exists.
+	Always       bool
+	Irreversible bool
+	Instance
 }
 
 // Input is a declared input.
@@ -100,6 +111,9 @@ type Gate struct {
 	Stall    int  // the default applied
 	Written  bool // order = "written"
 	Budget   Budget
+	// Pipeline is the name in the pipeline block of the module that declares it. It is empty at the top.
+	Pipeline string
+	Instance
 }
 
 // CheckKind says how a check judges.
@@ -125,21 +139,32 @@ type Check struct {
 	Limits     gates.Limits
 	HasCommand bool
 	HasTimeout bool
+	Pending    *Pending
 	// Digest covers the block as written, less layout and comments, and the values of the variables and locals it uses.
 	Digest contracts.Digest
 }
 
+// Pending says which exit statuses of a check's command mean "ask again later".
+type Pending struct {
+	Exit    []int
+	Every   time.Duration
+	Timeout time.Duration // after which the check fails
+}
+
 // OnWorld reports whether the check looks at something other than results, so that no verdict of it can be reused.
-func (c *Check) OnWorld() bool { return len(c.Reads) == 0 && c.Kind != CheckApprove }
+func (c *Check) OnWorld() bool {
+	return c.Pending != nil || (len(c.Reads) == 0 && c.Kind != CheckApprove)
+}
 
 // Fix is a declared fix.
 type Fix struct {
 	Name       string
 	Source     Source
-	Stage      Address  // the default applied
+	Stage      Address  // the default applied; zero for a fix that acts on the world
 	On         []string // check names, the default applied
 	Sets       []string // the params that it sets
 	HasCommand bool
+	Do         bool // it acts on the world, and no stage reruns
 	Feedback   bool
 	Repeat     int // the default applied
 	LastResort bool

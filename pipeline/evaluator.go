@@ -15,8 +15,9 @@ import (
 // Evaluator works out the parts of a definition that depend on files and results.
 // Its methods are called from many goroutines at once. Each error names its place in the definition.
 type Evaluator interface {
-	// Expand gives a block's instances and the edges that lead to each.
-	Expand(ctx context.Context, block Address) ([]Instance, error)
+	// Expand gives the instances of every block. The world has the outputs that no gate can change any more.
+	// What goes wrong with one block is told in its stand-in; an error, such as too many instances, ends the run.
+	Expand(ctx context.Context, world PartialWorld) (*Expansion, error)
 	// When evaluates the condition of a stage or gate. With none it is true.
 	When(ctx context.Context, instance Address, world World) (bool, error)
 	// Stage resolves a stage, with fixes applied in order: each set builds on the params before it, and the last run wins.
@@ -25,6 +26,8 @@ type Evaluator interface {
 	Check(ctx context.Context, gate Address, check string, world World) (*CheckTask, error)
 	// Observe evaluates a check's value, assert, message, findings and limits, given what its command printed.
 	Observe(ctx context.Context, gate Address, check, stdout string, world World) (*Observation, error)
+	// Do resolves the command of a fix that acts on the world. The fix's Values are those of the verdict that it answers.
+	Do(ctx context.Context, fix AppliedFix, world World) (*Task, error)
 }
 
 // World is what an expression may ask of a run.
@@ -35,20 +38,17 @@ type World interface {
 	Measure(ctx context.Context, name string, files []measure.File, fields []string) (json.RawMessage, error)
 }
 
+// PartialWorld is a World in which some stages have yet to settle.
+type PartialWorld interface {
+	World
+	// Settled reports whether Output's answer for the stage's outputs is final.
+	Settled(stage Address) bool
+}
+
 // SkippedError says that an evaluation needs an output of a skipped stage.
 type SkippedError struct{ Needs OutputRef }
 
 func (e *SkippedError) Error() string { return "it needs " + e.Needs.String() + ", which was skipped" }
-
-// Instance is one instance of a block, with its edges to other instances.
-type Instance struct {
-	Addr  Address
-	Reads []Address // the stages whose outputs it uses
-	After []Address
-	// Guards and FixStages belong to a gate. FixStages is parallel to Gate.Fixes.
-	Guards    []Address
-	FixStages []Address
-}
 
 // AppliedFix is a fix in a stage's recipe.
 type AppliedFix struct {
@@ -60,6 +60,8 @@ type AppliedFix struct {
 
 // Task is a resolved command with what it needs and promises.
 type Task struct {
+	// Project is set inside a module: its scripts, uses and tools are its own. Other paths are still the pipeline's.
+	Project *stages.Project
 	Command script.Command
 	Env     map[string]string
 	PassEnv []string

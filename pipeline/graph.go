@@ -26,6 +26,8 @@ type place struct {
 	needs, feeds, waits, holds []int
 	// follows are edges that only order.
 	follows []int
+	// senders are the gates whose rounds can make it run again.
+	senders []Address
 }
 
 // CycleError reports blocks that wait for each other.
@@ -83,6 +85,9 @@ func (g *Graph) ChecksPrecede(block, gate Address) bool { return g.ahead[gate][g
 
 // RoundsPrecede is ChecksPrecede for the rounds of another gate.
 func (g *Graph) RoundsPrecede(other, gate Address) bool { return g.ahead[gate][g.index[other]+1] }
+
+// Senders lists the gates whose rounds can make a stage run again: they send it back, or something that it needs.
+func (g *Graph) Senders(stage Address) []Address { return g.places[g.index[stage]].senders }
 
 func (g *Graph) declare(block Address, reads []OutputRef, after []Address) {
 	needed := slices.Clone(after)
@@ -163,7 +168,7 @@ func (g *Graph) orderRounds(gate *Gate) {
 	rounds := g.index[gate.Addr] + 1
 	var fixable []Address
 	for _, fix := range gate.Fixes {
-		fixable = append(fixable, fix.Stage)
+		fixable = append(fixable, fix.Stage) // one that acts on the world has none, and so no place
 	}
 	before := g.walk([]int{rounds}, g.predecessors)
 	g.walk(g.placesOf(fixable...), func(at int) []int {
@@ -177,6 +182,7 @@ func (g *Graph) orderRounds(gate *Gate) {
 		}
 		if before[at] {
 			g.ahead[gate.Addr][at] = true
+			p.senders = append(p.senders, gate.Addr)
 			return slices.Concat(p.feeds, p.holds)
 		}
 		p.follows = append(p.follows, rounds)

@@ -1,6 +1,10 @@
 package pipeline
 
-import "baton/gates"
+import (
+	"cmp"
+
+	"baton/gates"
+)
 
 // Policy is what the gate declares about its rounds.
 func (g *Gate) Policy() gates.Policy {
@@ -11,6 +15,12 @@ func (g *Gate) Policy() gates.Policy {
 		})
 	}
 	return policy
+}
+
+// History names the gate's verdicts and hit rates in the ledger. They are shared by all its instances,
+// and a module's go under its own pipeline's name, as when it runs alone.
+func (g *Gate) History(def *Definition) (pipeline, gate string) {
+	return cmp.Or(g.Pipeline, def.Name), GateAddress(g.Addr.Name).String()
 }
 
 // CheckAddress names a check in the ledger and in events.

@@ -23,6 +23,7 @@ const (
 	FileIngredient     IngredientKind = "file" // a tracked project file, or an earlier result given as feedback
 	OutputIngredient   IngredientKind = "output"
 	FeedbackIngredient IngredientKind = "feedback"
+	SummaryIngredient  IngredientKind = "summary"
 )
 
 // Ingredient is one part of a recipe.

@@ -25,12 +25,22 @@ type Attempt struct {
 	Timeout time.Duration `json:"timeout,omitempty"` // zero: none
 	// Feedback is the content of the file $BATON_FEEDBACK. Without it the variable is unset.
 	Feedback []byte `json:"feedback,omitempty"`
+	// Summary is the content of the file $BATON_SUMMARY. Without it the variable is unset.
+	Summary []byte `json:"summary,omitempty"`
+	// Project replaces the runner's own, for a command that belongs to a module.
+	Project *Project `json:"project,omitempty"`
 	// Scratch names the lasting folder $BATON_SCRATCH. Without it the folder goes with the attempt.
 	Scratch string `json:"scratch,omitempty"`
 	// KeepStdout asks for Result.Stdout.
 	KeepStdout bool `json:"keep_stdout,omitempty"`
 	// Log names the attempt's log, relative to the state folder. The file exists once the command has printed.
 	Log string `json:"log"`
+}
+
+// Project is the folder that a command's files come from, with the folders of tools that are linked in from it.
+type Project struct {
+	Dir   string   `json:"dir"` // absolute
+	Tools []string `json:"tools,omitempty"`
 }
 
 // File is content laid into the attempt's folder.

@@ -52,4 +52,6 @@ type Told struct {
 	Dollars float64  `json:"dollars,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	Stop    string   `json:"stop,omitempty"` // a reason to end the case and hand over
+	// WakeIn is when a paced loop is to run next.
+	WakeIn *time.Duration `json:"wake_in,omitempty"`
 }

@@ -27,6 +27,15 @@ func Count(found []contracts.Finding) int {
 	return len(found)
 }
 
+// Bound holds findings from elsewhere to the same limits as those of a report.
+func Bound(found []contracts.Finding) []contracts.Finding {
+	var gathered list
+	for _, f := range found {
+		gathered.add(f)
+	}
+	return gathered.findings()
+}
+
 // Relative takes the folder that a check ran in out of its findings. Many tools print absolute paths, and every
 // attempt has a new folder, so without this the same finding would look new in each round.
 func Relative(found []contracts.Finding, folder string) []contracts.Finding {

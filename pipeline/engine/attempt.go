@@ -28,7 +28,7 @@ func (w *worker) attempt(ctx context.Context, d *draft, req request, reason stri
 	for i := range d.recipe {
 		d.recipe[i].Text = w.Mask(d.recipe[i].Text)
 	}
-	if err := w.Ledger.StartAttempt(&record, d.recipe, req.holder); err != nil {
+	if err := w.Ledger.StartAttempt(&record, d.recipe, req.holder, req.deed); err != nil {
 		return obtained{}, err
 	}
 	w.emit(event.Event{Type: event.AttemptStarted, Address: req.address, Attempt: new(record)})
@@ -44,7 +44,12 @@ func (w *worker) attempt(ctx context.Context, d *draft, req request, reason stri
 	case ctx.Err() != nil:
 		record.Ending, record.Seconds = ledger.Interrupted, time.Since(record.StartedAt).Seconds()
 	default:
-		record.Ending, record.Problem = ledger.Faulted, w.Mask(runErr.Error())
+		record.Ending, record.Problem, record.Seconds = ledger.Faulted, w.Mask(runErr.Error()), result.Duration.Seconds()
+	}
+	record.Dollars = result.Told.Dollars
+	if runErr != nil && result.Duration == 0 && req.irreversible {
+		// The command never started, so the deed is still to do.
+		runErr = errors.Join(runErr, w.Ledger.ForgetDeed(req.deed, record.ID))
 	}
 	if err := w.Ledger.EndAttempt(&record); err != nil {
 		return obtained{}, errors.Join(runErr, err)
@@ -55,10 +60,13 @@ func (w *worker) attempt(ctx context.Context, d *draft, req request, reason stri
 
 func transcribe(record *ledger.Attempt, attempt stages.Attempt, result stages.Result) {
 	record.Ending, record.ExitCode, record.Seconds = result.Ending, result.ExitCode, result.Duration.Seconds()
-	record.Dollars, record.Readings = result.Told.Dollars, result.Readings
+	record.Readings = result.Readings
 	record.Report = ledger.Report{
 		Problem: problem(attempt, result), Breaches: result.Breaches, Tail: result.Tail, Hint: result.Hint,
 		Notes: result.Told.Notes, Stop: result.Told.Stop, Stdout: result.Stdout, StdoutCut: result.StdoutCut,
+	}
+	if wake := result.Told.WakeIn; wake != nil {
+		record.WakeIn = new(wake.Seconds())
 	}
 	for _, output := range attempt.Outputs {
 		if content, ok := result.Outputs[output.Name]; ok {
@@ -103,12 +111,12 @@ func (w *worker) readFindings(record *ledger.Attempt, attempt stages.Attempt, re
 			record.Unreadable = w.Mask("its report cannot be read: " + err.Error())
 		}
 	}
-	if len(record.Findings) > 0 || result.Ending == stages.Succeeded {
-		return
+	if len(record.Findings) == 0 && result.Ending != stages.Succeeded {
+		// There is no log when the command printed nothing.
+		if log, err := os.Open(filepath.Join(w.store.Dir(), record.Log)); err == nil {
+			defer log.Close()
+			record.Findings = findings.FromOutput(log)
+		}
 	}
-	// There is no log when the command printed nothing.
-	if log, err := os.Open(filepath.Join(w.store.Dir(), record.Log)); err == nil {
-		defer log.Close()
-		record.Findings = findings.FromOutput(log)
-	}
+	record.Findings = findings.Relative(record.Findings, result.Folder)
 }

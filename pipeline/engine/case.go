@@ -207,6 +207,9 @@ func (r *run) lapsedCases() []int64 {
 	if r.ctx.Err() != nil {
 		return nil
 	}
+	if slices.ContainsFunc(r.gates, func(g *gateRun) bool { return g.def.Unexpanded != nil }) {
+		return nil
+	}
 	undecided := map[string]bool{}
 	for _, g := range r.gates {
 		o := g.rounds.outcome

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"baton/contracts"
 	"baton/gates"
@@ -55,7 +56,7 @@ func (j *judging) readsGuardedResult(check *pipeline.Check) bool {
 }
 
 func (w *worker) carryOutCheck(ctx context.Context, j *judging, check *pipeline.Check, result *gates.CheckResult) error {
-	task, err := w.Definition.Evaluator.Check(ctx, j.addr, check.Name, j.world)
+	task, err := j.world.evaluator.Check(ctx, j.addr, check.Name, j.world)
 	switch {
 	case err != nil:
 		return err
@@ -72,6 +73,10 @@ func (w *worker) carryOutCheck(ctx context.Context, j *judging, check *pipeline.
 			return err
 		}
 		result.Attempt, result.Findings, printed = attempt.ID, attempt.Findings, attempt.Report
+		if check.Pending != nil && attempt.Ending == stages.Crashed && slices.Contains(check.Pending.Exit, attempt.ExitCode) {
+			w.pend(j, check, result)
+			return nil
+		}
 		if attempt.Ending != stages.Succeeded {
 			return judgeExit(check, attempt, result)
 		}
@@ -79,7 +84,7 @@ func (w *worker) carryOutCheck(ctx context.Context, j *judging, check *pipeline.
 			return errors.New(attempt.Unreadable)
 		}
 	}
-	seen, err := w.Definition.Evaluator.Observe(ctx, j.addr, check.Name, printed.Stdout, j.world)
+	seen, err := j.world.evaluator.Observe(ctx, j.addr, check.Name, printed.Stdout, j.world)
 	if err != nil {
 		return err
 	}
@@ -89,8 +94,8 @@ func (w *worker) carryOutCheck(ctx context.Context, j *judging, check *pipeline.
 func (w *worker) checkCommand(ctx context.Context, j *judging, check *pipeline.Check, task *pipeline.Task) (*ledger.Attempt, error) {
 	req := j.request
 	req.address = pipeline.CheckAddress(j.addr, check.Name)
-	req.check = &checkTerms{onWorld: check.OnWorld(), judgesByExit: check.Kind != pipeline.CheckValue}
-	d, err := w.draft(ctx, req.address, task, j.world, layer{})
+	req.onWorld, req.check = check.OnWorld(), &checkTerms{judgesByExit: check.Kind != pipeline.CheckValue}
+	d, err := w.draft(ctx, req.address, task, j.world, briefing{})
 	if err != nil {
 		return nil, err
 	}
@@ -108,13 +113,24 @@ func (w *worker) checkCommand(ctx context.Context, j *judging, check *pipeline.C
 	return got.attempt, nil
 }
 
+// pend arranges to ask a pending check again, or fails it once its time is up.
+func (w *worker) pend(j *judging, check *pipeline.Check, result *gates.CheckResult) {
+	if j.pendingSince.IsZero() {
+		j.pendingSince = time.Now()
+		w.notice(pipeline.CheckAddress(j.addr, check.Name), fmt.Sprintf("pending; asking every %s for up to %s", check.Pending.Every, check.Pending.Timeout))
+	}
+	if left := check.Pending.Timeout - time.Since(j.pendingSince); left > 0 {
+		j.askAgain = min(check.Pending.Every, left)
+		return
+	}
+	result.Status, result.Message = gates.Fail, fmt.Sprintf("it was still pending after %s", check.Pending.Timeout)
+}
+
 // judgeExit tells a command that found a fault from one that could not look.
 func judgeExit(check *pipeline.Check, attempt *ledger.Attempt, result *gates.CheckResult) error {
 	message := strings.Join(slices.DeleteFunc([]string{attempt.Problem, attempt.Unreadable, attempt.Hint},
 		func(part string) bool { return part == "" }), "; ")
-	for _, breach := range attempt.Breaches {
-		result.Findings = append(result.Findings, contracts.Finding{Kind: string(breach.Kind), Message: breach.Message})
-	}
+	result.Findings = slices.Concat(result.Findings, breachFindings(attempt))
 	switch {
 	case attempt.Ending == stages.TimedOut:
 	case attempt.ExitCode == stages.ExitNotFound || attempt.ExitCode == stages.ExitNotExecutable:
@@ -170,13 +186,10 @@ func valueOf(seen *pipeline.Observation, stdout string) (float64, error) {
 
 // maskFindings masks what an expression found, and bounds it as a command's findings are.
 func (w *worker) maskFindings(found []contracts.Finding) []contracts.Finding {
-	masked := slices.Clone(found[:min(len(found), findings.Limit)])
+	masked := findings.Bound(found)
 	for i := range masked {
 		f := &masked[i]
 		f.Message, f.File, f.Kind, f.Expected, f.Actual = w.Mask(f.Message), w.Mask(f.File), w.Mask(f.Kind), w.Mask(f.Expected), w.Mask(f.Actual)
-	}
-	if more := len(found) - len(masked); more > 0 {
-		masked = append(masked, contracts.Finding{Message: fmt.Sprintf("and %d more", more)})
 	}
 	return masked
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"baton/contracts"
 	"baton/gates"
@@ -29,6 +30,9 @@ type judging struct {
 	questions []ledger.Question
 	told      string
 	cutOff    bool
+	// pendingSince is when the next check first said "ask again later", and askAgain how long to wait now.
+	pendingSince time.Time
+	askAgain     time.Duration
 }
 
 func (r *run) startChecks(g *gateRun) {
@@ -41,7 +45,7 @@ func (r *run) startChecks(g *gateRun) {
 		r.settle(g.checks, o)
 		return
 	}
-	if !slices.ContainsFunc(g.guards, func(n *node) bool { return n.outcome.status != ledger.Skipped }) {
+	if len(g.guards) > 0 && !slices.ContainsFunc(g.guards, func(n *node) bool { return n.outcome.status != ledger.Skipped }) {
 		r.settle(g.checks, &outcome{status: ledger.Skipped, detail: "every stage that it guards was skipped"})
 		return
 	}
@@ -100,9 +104,7 @@ func blame(verdict *gates.Verdict, stage pipeline.Address, attempt *ledger.Attem
 	}
 	check := &verdict.Checks[slices.IndexFunc(verdict.Checks, func(c gates.CheckResult) bool { return c.Name == name })]
 	check.Status, check.Attempt, check.Message = gates.Fail, attempt.ID, stage.String()+strings.TrimPrefix(attempt.Problem, "it")
-	for _, breach := range attempt.Breaches {
-		check.Findings = append(append(check.Findings, contracts.Finding{Kind: string(breach.Kind), Message: breach.Message}), breach.Places...)
-	}
+	check.Findings = append(check.Findings, breachFindings(attempt)...)
 	if name == gates.CheckExit && attempt.Tail != "" {
 		check.Findings = append(check.Findings, contracts.Finding{Message: strings.TrimSpace(attempt.Tail)})
 	}
@@ -144,16 +146,19 @@ func (r *run) continueChecks(g *gateRun, j *judging) {
 					g.checks.perishable = append(g.checks.perishable, got.attempt.ID)
 				}
 			}
-			if j.attempts = nil; o == nil {
+			switch j.attempts = nil; {
+			case o != nil:
+				r.settle(g.checks, o)
+			case j.askAgain > 0:
+				r.pause(g.checks, j.askAgain, func() { r.continueChecks(g, j) })
+			default:
 				r.continueChecks(g, j)
-				return
 			}
-			r.settle(g.checks, o)
 		}
 	})
 }
 
-// judge runs checks for as long as they have the same claim. It returns nil when the next has another.
+// judge runs checks for as long as they have the same claim. It returns nil when the next has another, or is pending.
 func (w *worker) judge(ctx context.Context, j *judging) *outcome {
 	if !j.begun {
 		j.begun = true
@@ -169,10 +174,11 @@ func (w *worker) judge(ctx context.Context, j *judging) *outcome {
 		if result.Approval && !j.verdict.PassedButForPeople() {
 			break
 		}
-		j.todo = j.todo[1:]
-		if o := w.check(ctx, j, check, result); o != nil {
+		j.askAgain = 0
+		if o := w.check(ctx, j, check, result); o != nil || j.askAgain > 0 {
 			return o
 		}
+		j.todo, j.pendingSince = j.todo[1:], time.Time{}
 		if result.Status == gates.Broken || j.cutOff || (result.Status == gates.Fail && j.gate.FailFast) {
 			break
 		}
@@ -187,7 +193,7 @@ func (w *worker) judge(ctx context.Context, j *judging) *outcome {
 
 // condition gives the outcome of a gate that is not to judge, or else nil.
 func (w *worker) condition(ctx context.Context, j *judging) *outcome {
-	wanted, err := w.Definition.Evaluator.When(ctx, j.addr, j.world)
+	wanted, err := j.world.evaluator.When(ctx, j.addr, j.world)
 	switch {
 	case err == nil && wanted:
 		return nil

@@ -72,10 +72,8 @@ func (r *run) causes(g *gateRun) map[*node][]string {
 			read = slices.DeleteFunc(read, func(n *node) bool { return !n.outcome.failedAttempt() })
 		case !failed.Approval && !g.def.Checks[index].OnWorld():
 			read = nil
-			for _, e := range g.checks.in {
-				if e.node.role == stageRole && slices.ContainsFunc(g.def.Checks[index].Reads, func(ref pipeline.OutputRef) bool { return ref.Stage == e.node.stage.Addr }) {
-					read = append(read, e.node)
-				}
+			for _, ref := range g.def.Checks[index].Reads {
+				read = append(read, r.instances[ref.Stage])
 			}
 		}
 		ancestry(read, func(n *node) { causes[n] = append(causes[n], failed.Name) })
@@ -115,12 +113,16 @@ func (w *worker) openRound(ctx context.Context, job choiceJob) (round *gates.Rou
 
 // proposeRound works out the round that a fix would make, or why it is passed over.
 func (w *worker) proposeRound(ctx context.Context, job choiceJob, choice gates.Choice) (round *gates.Round, objection string, err error) {
-	target := job.targets[choice.Name]
 	round = &gates.Round{
-		Number: len(job.kase.Rounds) + 1, Run: w.id, Fix: choice.Name, Variant: choice.Variant, Stage: target.job.address,
-		Outcome: gates.Open, Before: job.verdict, From: target.outcome.key,
-		Answers: slices.DeleteFunc(choice.Answers, func(check string) bool { return !slices.Contains(target.reaches, check) }),
+		Number: len(job.kase.Rounds) + 1, Run: w.id, Fix: choice.Name, Variant: choice.Variant,
+		Outcome: gates.Open, Before: job.verdict, Answers: choice.Answers,
 	}
+	target, sendsBack := job.targets[choice.Name]
+	if !sendsBack {
+		return round, "", nil
+	}
+	round.Stage, round.From = target.job.address, target.outcome.key
+	round.Answers = slices.DeleteFunc(round.Answers, func(check string) bool { return !slices.Contains(target.reaches, check) })
 	switch {
 	case target.outcome.attempt == nil:
 		return nil, "sends back " + round.Stage + ", which did not run", nil

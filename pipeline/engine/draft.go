@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -28,9 +30,9 @@ type draft struct {
 const membersNamed = 200
 
 // draft reads all that a task depends on. Each thing goes into the attempt and the recipe in the same step.
-func (w *worker) draft(ctx context.Context, address string, task *pipeline.Task, view world, fed layer) (*draft, error) {
+func (w *worker) draft(ctx context.Context, address string, task *pipeline.Task, view world, told briefing) (*draft, error) {
 	d := &draft{cache: task.Cache, attempt: stages.Attempt{
-		Owner: address, Command: task.Command, Env: task.Env, PassEnv: task.PassEnv, Secrets: task.Secrets, Timeout: task.Timeout,
+		Owner: address, Command: task.Command, Env: task.Env, PassEnv: task.PassEnv, Secrets: task.Secrets, Timeout: task.Timeout, Project: task.Project,
 	}}
 	d.add(pipeline.Ingredient{Kind: pipeline.OwnerIngredient, Digest: contracts.DigestOfFields(w.Definition.Name, address)})
 	d.add(pipeline.Ingredient{Kind: pipeline.CommandIngredient, Digest: contracts.DigestOfFields(task.Command.Fields()...), Text: task.Command.Text})
@@ -49,12 +51,13 @@ func (w *worker) draft(ctx context.Context, address string, task *pipeline.Task,
 		}
 		outputPaths = append(outputPaths, output.At)
 	}
-	files, err := local.ProjectFiles(ctx, w.store, w.Definition.Dir, w.Definition.Tools, task.Command.Words, task.Uses, outputPaths)
+	project := cmp.Or(task.Project, &stages.Project{Dir: w.Definition.Dir, Tools: w.Definition.Tools})
+	files, err := local.ProjectFiles(ctx, w.store, project.Dir, project.Tools, task.Command.Words, task.Uses, outputPaths)
 	if err != nil {
 		return nil, err
 	}
 	d.addFiles(files)
-	if err := w.addFeedback(ctx, d, fed); err != nil {
+	if err := w.addBriefing(ctx, d, told); err != nil {
 		return nil, err
 	}
 	d.key = d.recipe.Key()
@@ -134,14 +137,27 @@ func (d *draft) addFiles(files []stages.File) {
 	d.addMembers("a project file", members)
 }
 
-func (w *worker) addFeedback(ctx context.Context, d *draft, fed layer) error {
-	if fed.feedback == nil {
+// briefing is what the run, and not the definition, hands to a command.
+type briefing struct {
+	feedback json.RawMessage
+	previous []contracts.Stored
+	summary  *reportSummary
+}
+
+func (w *worker) addBriefing(ctx context.Context, d *draft, told briefing) (err error) {
+	if told.summary != nil {
+		if d.attempt.Summary, err = json.MarshalIndent(told.summary, "", "  "); err != nil {
+			return err
+		}
+		d.add(pipeline.Ingredient{Kind: pipeline.SummaryIngredient, Digest: contracts.DigestOf(d.attempt.Summary)})
+	}
+	if told.feedback == nil {
 		return nil
 	}
-	d.attempt.Feedback = fed.feedback
-	d.add(pipeline.Ingredient{Kind: pipeline.FeedbackIngredient, Digest: contracts.DigestOf(fed.feedback)})
+	d.attempt.Feedback = told.feedback
+	d.add(pipeline.Ingredient{Kind: pipeline.FeedbackIngredient, Digest: contracts.DigestOf(told.feedback)})
 	var files []stages.File
-	for _, output := range fed.previous {
+	for _, output := range told.previous {
 		content, err := w.store.Get(ctx, output.File(), output.Digest)
 		if err != nil {
 			return fmt.Errorf("the previous result of output %q: %w", output.Name, err)

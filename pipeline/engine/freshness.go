@@ -26,14 +26,16 @@ type request struct {
 	// mendable says that a fix may have answered its failure, which is then part of a case's history.
 	mendable bool
 	// lasting asks for a scratch folder that outlives the attempt, and scratch names it if there is one already.
-	lasting bool
-	scratch string
+	lasting      bool
+	scratch      string
+	onWorld      bool
+	irreversible bool
+	deed         contracts.Digest // set for an irreversible stage once its inputs are known
 	// check is set for a check's command.
 	check *checkTerms
 }
 
 type checkTerms struct {
-	onWorld bool
 	// judgesByExit says that a non-zero exit is a verdict, and as reusable as a pass.
 	judgesByExit bool
 }
@@ -48,7 +50,7 @@ type obtained struct {
 }
 
 func (r *run) requestFor(n *node) request {
-	req := request{try: 1, forced: slices.Contains(r.Force, n.addr)}
+	req := request{try: 1, forced: slices.ContainsFunc(r.Force, n.answersTo)}
 	if rd := n.round; rd != nil {
 		req.holder = rd.gate.kase.ID
 		if !rd.replay() {
@@ -60,6 +62,9 @@ func (r *run) requestFor(n *node) request {
 
 // obtain reuses an attempt with the draft's key, or makes one.
 func (w *worker) obtain(ctx context.Context, d *draft, req request) (obtained, error) {
+	if req.irreversible {
+		return w.obtainOnce(ctx, d, req)
+	}
 	if req.lasting && req.scratch == "" {
 		req.scratch = d.key.String()
 	}
@@ -89,8 +94,8 @@ func (w *worker) reuse(ctx context.Context, d *draft, req request) (got obtained
 	case req.try > 1:
 		got.reason = fmt.Sprintf("try %d", req.try)
 		return got, nil
-	case req.check != nil && req.check.onWorld:
-		got.reason = "it checks the outside world"
+	case req.onWorld:
+		got.reason = "it concerns the outside world"
 		return got, nil
 	}
 	attempt := req.known

@@ -40,31 +40,37 @@ type gateRun struct {
 	revoked *outcome
 }
 
-func (r *run) newGateRun(def *pipeline.Gate, instance pipeline.Instance) *gateRun {
-	g := &gateRun{
-		def: def, policy: def.Policy(), scope: ledger.Scope{Pipeline: r.Definition.Name, Gate: def.Addr.String()},
-		fixStages: map[string]*node{}, entered: map[contracts.Digest]bool{},
-	}
-	g.checks = &node{role: checksRole, addr: instance.Addr, gate: g}
-	g.rounds = &node{role: roundsRole, addr: instance.Addr, gate: g}
-	connect(g.checks, g.rounds, needs)
-	for _, addr := range instance.Guards {
-		n := r.stages[addr]
+func (r *run) newGateRun(def *pipeline.Gate) *gateRun {
+	g := &gateRun{entered: map[contracts.Digest]bool{}}
+	g.scope.Pipeline, g.scope.Gate = def.History(r.Definition)
+	g.checks = &node{role: checksRole, addr: def.Addr, block: def.Addr.Block(), gate: g}
+	g.rounds = &node{role: roundsRole, addr: def.Addr, block: g.checks.block, gate: g}
+	return g
+}
+
+// declareGate ties the gate to the nodes of the present expansion.
+func (r *run) declareGate(g *gateRun, def *pipeline.Gate) {
+	g.def, g.policy, g.guards, g.inner, g.kept, g.fixStages = def, def.Policy(), nil, nil, nil, map[string]*node{}
+	for _, addr := range def.Guards {
+		n := r.instances[addr]
 		g.guards, n.guardedBy = append(g.guards, n), append(n.guardedBy, g)
 	}
-	for i, fix := range def.Fixes {
-		g.fixStages[fix.Name] = r.stages[instance.FixStages[i]]
+	for _, fix := range def.Fixes {
+		if n := r.instances[fix.Stage]; n != nil {
+			g.fixStages[fix.Name] = n
+		}
 	}
-	return g
 }
 
 func (g *gateRun) address() string { return g.rounds.addr.String() }
 
 // keep holds back the publishing of n, and of what is made from it, until the gate passes.
 func (g *gateRun) keep(n *node) {
-	if !slices.Contains(n.keepers, g) {
-		n.keepers, g.kept = append(n.keepers, g), append(g.kept, n)
+	// Either list may be as long as a batch, but seldom both.
+	if (len(n.keepers) < len(g.kept) && slices.Contains(n.keepers, g)) || (len(n.keepers) >= len(g.kept) && slices.Contains(g.kept, n)) {
+		return
 	}
+	n.keepers, g.kept = append(n.keepers, g), append(g.kept, n)
 }
 
 func (g *gateRun) release() {

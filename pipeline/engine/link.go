@@ -1,80 +1,82 @@
 package engine
 
 import (
-	"context"
+	"fmt"
 	"slices"
 
 	"baton/pipeline"
 )
 
-// expansion is the instances of every block.
-type expansion map[pipeline.Address][]pipeline.Instance
-
-// expand is the run's first step: it turns blocks into instances, and those into the graph of nodes.
-func (r *run) expand() {
-	r.submit(&node{}, pipeline.Claim{}, func(ctx context.Context) reply {
-		instances, err := r.worker.expand(ctx)
-		return func() {
-			if err != nil {
-				r.cancel(halt(r.Mask(err.Error())))
-				return
-			}
-			r.link(instances)
+// link builds the graph of nodes from an expansion. A node that an earlier expansion had keeps its state.
+func (r *run) link(expansion *pipeline.Expansion) error {
+	earlier := r.instances
+	r.instances = make(map[pipeline.Address]*node, len(expansion.Stages)+len(expansion.Gates))
+	r.evaluator, r.gates = expansion.Evaluator, nil
+	carry := func(addr pipeline.Address, unexpanded *pipeline.Unexpanded) *node {
+		if n := earlier[addr]; n != nil && n.standIn() == nil && unexpanded == nil {
+			return n
 		}
-	})
-}
-
-func (w *worker) expand(ctx context.Context) (expansion, error) {
-	instances := expansion{}
-	for _, stage := range w.Definition.Stages {
-		instances[stage.Addr] = nil
+		return nil
 	}
-	for _, gate := range w.Definition.Gates {
-		instances[gate.Addr] = nil
-	}
-	for block := range instances {
-		var err error
-		if instances[block], err = w.Definition.Evaluator.Expand(ctx, block); err != nil {
-			return nil, err
-		}
-	}
-	return instances, nil
-}
-
-func (r *run) link(instances expansion) {
 	var all []*node
-	settles := map[pipeline.Address]*node{} // the node at which each instance is settled
-	declared := map[*node][]pipeline.Address{}
-	for _, stage := range r.Definition.Stages {
-		for _, instance := range instances[stage.Addr] {
-			n := &node{role: stageRole, addr: instance.Addr, stage: stage}
-			all, settles[n.addr], r.stages[n.addr] = append(all, n), n, n
-			declared[n] = slices.Concat(instance.Reads, instance.After)
+	for _, stage := range expansion.Stages {
+		n := carry(stage.Addr, stage.Unexpanded)
+		if n == nil {
+			n = &node{role: stageRole, addr: stage.Addr, block: stage.Addr.Block()}
 		}
+		n.stage, n.guardedBy, n.senders, n.keepers = stage, nil, nil, nil
+		all, r.instances[n.addr] = append(all, n), n
 	}
-	for _, gate := range r.Definition.Gates {
-		for _, instance := range instances[gate.Addr] {
-			g := r.newGateRun(gate, instance)
-			all, settles[instance.Addr], r.gates = append(all, g.checks, g.rounds), g.rounds, append(r.gates, g)
-			declared[g.checks] = slices.Concat(instance.Guards, instance.Reads, instance.After)
+	for _, gate := range expansion.Gates {
+		var g *gateRun
+		if n := carry(gate.Addr, gate.Unexpanded); n != nil {
+			g = n.gate
+		} else {
+			g = r.newGateRun(gate)
 		}
+		r.declareGate(g, gate)
+		all, r.instances[gate.Addr], r.gates = append(all, g.checks, g.rounds), g.rounds, append(r.gates, g)
 	}
 	for _, n := range all {
-		seen := map[pipeline.Address]bool{}
-		for _, addr := range declared[n] {
-			if !seen[addr] {
-				seen[addr] = true
-				connect(settles[addr], n, needs)
-			}
-		}
+		n.in, n.out, n.order = nil, nil, 0
+	}
+	for _, n := range all {
+		r.addNeeds(n)
 	}
 	for _, g := range r.gates {
 		r.addWaits(g)
 	}
 	for _, g := range r.gates {
-		r.orderRounds(g)
+		if err := r.orderRounds(g); err != nil {
+			return err
+		}
 	}
-	r.arrange(all, settles)
+	r.enrol(all, expansion.Modules)
+	r.addTurns(all, expansion.Modules)
+	return r.arrange(all)
+}
+
+func (r *run) addNeeds(n *node) {
+	var needed []pipeline.Address
+	var reads []pipeline.OutputRef
+	switch n.role {
+	case stageRole:
+		needed, reads = slices.Clone(n.stage.After), n.stage.Reads
+	case checksRole:
+		needed, reads = slices.Concat(n.gate.def.Guards, n.gate.def.After), n.gate.def.Reads
+	case roundsRole:
+		connect(n.gate.checks, n, needs)
+	}
+	for _, ref := range reads {
+		needed = append(needed, ref.Stage)
+	}
+	seen := map[pipeline.Address]bool{}
+	for _, addr := range needed {
+		if !seen[addr] {
+			seen[addr] = true
+			connect(r.instances[addr], n, needs)
+		}
+	}
 }
 
 // addWaits makes the stages downstream of the guarded ones wait for the gate, except those that it depends on.
@@ -82,7 +84,7 @@ func (r *run) addWaits(g *gateRun) {
 	walk(g.guards, func(n *node, next func(*node)) {
 		switch {
 		case n.role != stageRole:
-		case r.Definition.Graph.ChecksPrecede(n.stage.Addr, g.def.Addr):
+		case r.precedesRounds(n, g):
 			g.keep(n)
 			for _, e := range n.out {
 				next(e.node)
@@ -94,103 +96,52 @@ func (r *run) addWaits(g *gateRun) {
 }
 
 // orderRounds puts each node that the gate's fixes can reach on the side of its rounds that the graph of blocks chose.
-func (r *run) orderRounds(g *gateRun) {
+func (r *run) orderRounds(g *gateRun) error {
 	var starts, inside, outside []*node
 	for _, fix := range g.def.Fixes {
-		starts = append(starts, g.fixStages[fix.Name])
+		if n := g.fixStages[fix.Name]; n != nil {
+			starts = append(starts, n)
+		}
 	}
 	walk(starts, func(n *node, next func(*node)) {
-		if n.gate == g {
-			return
-		}
-		if !r.precedesRounds(n, g) {
+		switch {
+		case n.block == g.rounds.block:
+		case !r.precedesRounds(n, g):
 			outside = append(outside, n)
-			return
-		}
-		inside = append(inside, n)
-		for _, e := range n.out {
-			if e.kind != follows {
-				next(e.node)
+		default:
+			inside = append(inside, n)
+			for _, e := range n.out {
+				if e.kind.carries() {
+					next(e.node)
+				}
 			}
 		}
 	})
 	for _, n := range inside {
 		connect(n, g.rounds, follows)
-		switch n.role {
-		case stageRole:
-			g.keep(n)
-		case roundsRole:
+		if n.role == roundsRole {
 			g.inner = append(g.inner, n.gate)
-		case checksRole:
 		}
+		if n.role != stageRole {
+			continue
+		}
+		// Blocks are ordered against each other, but nothing orders the instances of one.
+		if twin := slices.IndexFunc(n.senders, func(other *gateRun) bool { return other.rounds.block == g.rounds.block }); twin >= 0 && n.standIn() == nil {
+			return fmt.Errorf("%s: the fixes of both %s and %s would rerun %s; have each instance of the gate read and send back only its own stages",
+				g.def.Source, n.senders[twin].address(), g.address(), n.addr)
+		}
+		n.senders = append(n.senders, g)
+		g.keep(n)
 	}
 	for _, n := range outside {
 		connect(g.rounds, n, follows)
 	}
+	return nil
 }
 
 func (r *run) precedesRounds(n *node, g *gateRun) bool {
-	switch n.role {
-	case stageRole:
-		return r.Definition.Graph.ChecksPrecede(n.stage.Addr, g.def.Addr)
-	case checksRole:
-		return r.Definition.Graph.ChecksPrecede(n.gate.def.Addr, g.def.Addr)
+	if n.role == roundsRole {
+		return r.Definition.Graph.RoundsPrecede(n.block, g.rounds.block)
 	}
-	return r.Definition.Graph.RoundsPrecede(n.gate.def.Addr, g.def.Addr)
-}
-
-// arrange keeps the nodes that the targets need, numbers them in written order as far as the edges allow, and wakes the first.
-func (r *run) arrange(all []*node, settles map[pipeline.Address]*node) {
-	wanted := r.wanted(settles)
-	unwanted := func(e edge) bool { return wanted != nil && !wanted[e.node] }
-	var place func(n *node)
-	place = func(n *node) {
-		if n.order != 0 {
-			return
-		}
-		n.order = -1
-		for _, e := range n.in {
-			if unwanted(e) && e.node.role == roundsRole {
-				e.node.gate.keep(n)
-			}
-		}
-		n.in, n.out = slices.DeleteFunc(n.in, unwanted), slices.DeleteFunc(n.out, unwanted)
-		for _, e := range n.in {
-			place(e.node)
-		}
-		r.nodes = append(r.nodes, n)
-		n.order, n.pending = len(r.nodes), len(n.in)
-		if n.pending == 0 {
-			r.wake(n)
-		}
-	}
-	for _, n := range all {
-		if wanted == nil || wanted[n] {
-			place(n)
-		}
-	}
-}
-
-// wanted is the set of nodes that the targets need, or nil for all. A stage's result is not final before its gates' turn.
-func (r *run) wanted(settles map[pipeline.Address]*node) map[*node]bool {
-	if len(r.Targets) == 0 {
-		return nil
-	}
-	var targets []*node
-	for _, target := range r.Targets {
-		targets = append(targets, settles[target])
-	}
-	wanted := map[*node]bool{}
-	walk(targets, func(n *node, next func(*node)) {
-		wanted[n] = true
-		for _, e := range n.in {
-			if e.kind != follows {
-				next(e.node)
-			}
-		}
-		for _, g := range n.guardedBy {
-			next(g.rounds)
-		}
-	})
-	return wanted
+	return r.Definition.Graph.ChecksPrecede(n.block, g.rounds.block)
 }

@@ -30,11 +30,12 @@ const (
 
 // node is one place in the run's graph.
 type node struct {
-	role  role
-	addr  pipeline.Address
-	stage *pipeline.Stage // of a stage
-	gate  *gateRun        // of a gate's checks or rounds
-	order int             // its position in run.nodes, from 1; 0 if no target needs it
+	role        role
+	addr, block pipeline.Address
+	modules     []*moduleRun    // the module instances that it lies in
+	stage       *pipeline.Stage // of a stage
+	gate        *gateRun        // of a gate's checks or rounds
+	order       int             // its position in run.nodes, from 1; 0 if no target needs it
 
 	in, out []edge
 	pending int // edges in whose node is not settled
@@ -49,6 +50,8 @@ type node struct {
 	// The rest belongs to a stage.
 	layers    []layer
 	guardedBy []*gateRun
+	// senders are the gates whose rounds can make it run again.
+	senders []*gateRun
 	// keepers are the gates that must pass before its outputs are published.
 	keepers []*gateRun
 	// perishable are its attempts in this run that a later run would not reuse unless a case holds them.
@@ -68,8 +71,12 @@ type edgeKind int
 const (
 	needs   edgeKind = iota // declared: a handoff, a guard, or after
 	waits                   // a stage for a gate's pass
-	follows                 // order only
+	follows                 // order only, around a gate's rounds
+	turn                    // order only, between the instances of a serial block
 )
+
+// carries reports whether what happens to the earlier node has a bearing on the later one.
+func (k edgeKind) carries() bool { return k == needs || k == waits }
 
 // outcome is how a node settled. It is never changed, so workers may read it.
 type outcome struct {
@@ -114,6 +121,10 @@ func connect(from, to *node, kind edgeKind) {
 
 func (r *run) start(n *node) {
 	n.phase = active
+	if n.role != roundsRole && n.standIn() != nil {
+		r.startStandIn(n, false)
+		return
+	}
 	switch n.role {
 	case stageRole:
 		r.startStage(n)
@@ -128,6 +139,7 @@ func (r *run) wake(n *node) { r.ready = append(r.ready, n) }
 
 func (r *run) settle(n *node, o *outcome) {
 	n.phase = settled
+	r.expander.settles++
 	r.setOutcome(n, o)
 	for _, e := range n.out {
 		if e.node.pending--; e.node.pending == 0 {
@@ -176,7 +188,7 @@ func (r *run) reopen(n *node, rd *round) {
 		n.round = rd
 	}
 	for _, e := range n.out {
-		if e.kind != follows || (e.node.phase == settled && e.node.outcome.status == ledger.Waiting) {
+		if e.kind.carries() || (e.node.phase == settled && e.node.outcome.status == ledger.Waiting) {
 			r.reopen(e.node, rd)
 		}
 	}
@@ -193,10 +205,10 @@ func (n *node) hindrance(excused func(*node) bool) *outcome {
 		case before.status == ledger.Waiting:
 			found = &outcome{status: ledger.Waiting, detail: e.node.cause()}
 		case before.planned():
-			if found == nil {
+			if found == nil && e.kind != turn {
 				found = &outcome{status: ledger.MayRun, detail: e.node.cause()}
 			}
-		case e.kind != follows:
+		case e.kind.carries():
 			return &outcome{status: ledger.Blocked, detail: e.node.cause()}
 		}
 	}
@@ -277,7 +289,7 @@ func ancestry(starts []*node, visit func(*node)) {
 	walk(starts, func(n *node, next func(*node)) {
 		visit(n)
 		for _, e := range n.in {
-			if e.kind != follows {
+			if e.kind.carries() {
 				next(e.node)
 			}
 		}

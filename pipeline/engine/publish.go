@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"baton/contracts"
 	"baton/pipeline"
@@ -15,17 +16,25 @@ import (
 
 // inheritKeepers passes on to a stage the gates that could have sent its ancestors back, and have not passed.
 func (r *run) inheritKeepers(n *node) {
+	if n.stage.Always {
+		return
+	}
 	for _, e := range n.in {
 		keepers := e.node.keepers
 		if e.node.role == roundsRole {
 			keepers = []*gateRun{e.node.gate}
 		}
 		for _, g := range keepers {
-			if !g.cleared() {
+			if e.kind != turn && !g.cleared() {
 				g.keep(n)
 			}
 		}
 	}
+}
+
+// withheldFrom reports whether a gate keeps the stage's result from a report, which runs whatever the gates say.
+func (n *node) withheldFrom(report *node) bool {
+	return slices.ContainsFunc(n.keepers, func(g *gateRun) bool { return !g.cleared() && !slices.Contains(report.keepers, g) })
 }
 
 // cleared reports whether the gate lets results through, and no round in progress can take that back.

@@ -17,6 +17,7 @@ type round struct {
 	gate   *gateRun
 	record *gates.Round // nil for a replay
 	stage  *node        // the one that the fix on trial sends back
+	action *outcome     // of the command of a fix that acts on the world
 	saved  []snapshot
 
 	seconds, dollars float64
@@ -40,11 +41,19 @@ func (r *run) replay(g *gateRun, kept []gates.Round) { r.sendBack(&round{gate: g
 func (r *run) beginRound(g *gateRun, record gates.Round) {
 	if r.dry {
 		detail := fmt.Sprintf("round %d would rerun %s with fix.%s", record.Number, record.Stage, record.Fix)
+		if record.Stage == "" {
+			detail = fmt.Sprintf("round %d would do fix.%s", record.Number, record.Fix)
+		}
 		r.rest(g, &outcome{status: ledger.WouldRun, detail: detail, verdict: g.checks.outcome.verdict, kase: g.caseID()})
 		return
 	}
 	r.emit(event.Event{Type: event.RoundStarted, Address: g.address(), Round: &record})
-	r.sendBack(&round{gate: g, record: &record, stage: g.fixStages[record.Fix]}, record)
+	rd := &round{gate: g, record: &record, stage: g.fixStages[record.Fix]}
+	if rd.stage == nil {
+		r.act(rd)
+		return
+	}
+	r.sendBack(rd, record)
 }
 
 // sendBack adds the rounds' fixes to their stages' recipes. The gate's turn goes on when all that follows has settled.
@@ -101,6 +110,9 @@ type aftermath struct {
 
 func (rd *round) aftermath() aftermath {
 	var a aftermath
+	if rd.action != nil {
+		a.told = rd.action.attempt.Stop
+	}
 	for _, saved := range rd.saved {
 		n, was, is := saved.node, saved.outcome, saved.node.outcome
 		if n.phase != settled || n.role == roundsRole || was == nil {
@@ -143,9 +155,7 @@ func (r *run) finishRound(g *gateRun) {
 	case after.harm != "":
 		r.closeRound(rd, gates.Undone, after.harm, judged.verdict, after.told)
 	case after.trouble != "":
-		// The round stays open in the ledger, so no fix is spent and the next run takes it up again.
-		r.undoRound(rd)
-		r.closeCase(g, gates.CaseBroken, r.handOver(g, ledger.Broken, fmt.Sprintf("in round %d, with fix.%s, %s", rd.record.Number, rd.record.Fix, after.trouble)))
+		r.breakOff(rd, after.trouble)
 	case judged.verdict != nil && judged.verdict.Status() == gates.Waiting && rd.record.Before.PassedButForPeople():
 		// Only the person can tell whether it is better.
 		r.keepRound(rd)
@@ -165,6 +175,13 @@ func (r *run) finishRound(g *gateRun) {
 		}
 		r.closeRound(rd, result, reason, verdict, after.told)
 	}
+}
+
+// breakOff leaves the round open in the ledger, so that no fix is spent and the next run takes it up again.
+func (r *run) breakOff(rd *round, trouble string) {
+	r.undoRound(rd)
+	reason := fmt.Sprintf("in round %d, with fix.%s, %s", rd.record.Number, rd.record.Fix, trouble)
+	r.closeCase(rd.gate, gates.CaseBroken, r.handOver(rd.gate, ledger.Broken, reason))
 }
 
 func (r *run) finishReplay(rd *round, after aftermath) {
@@ -191,11 +208,18 @@ func (r *run) carryOn(g *gateRun) {
 // closeRound records the round with its trials, and only then keeps or undoes it.
 func (r *run) closeRound(rd *round, result gates.Outcome, reason string, verdict *gates.Verdict, told string) {
 	g := rd.gate
+	if rd.action != nil && result == gates.Undone {
+		result = gates.NoBetter
+	}
 	kase, scope, record := g.kase, g.scope, g.kase.OpenRound()
 	record.Run, record.Outcome, record.Reason, record.After = r.id, result, reason, verdict
 	record.Seconds, record.Dollars, kase.Seconds = rd.seconds, rd.dollars, g.spent.Seconds()
 	// An attempt that was made for another round is a replay from the cache, and says nothing new about the fix.
-	if attempt := rd.stage.outcome.attempt; result != gates.CutOff && attempt != nil && attempt.Round == record.ID {
+	tried := rd.action
+	if rd.stage != nil {
+		tried = rd.stage.outcome
+	}
+	if attempt := tried.attempt; result != gates.CutOff && attempt != nil && attempt.Round == record.ID {
 		record.Trials = record.Judge()
 	}
 	fix := g.policy.Fixes[slices.IndexFunc(g.policy.Fixes, func(f gates.Fix) bool { return f.Name == record.Fix })]
@@ -222,7 +246,7 @@ func (r *run) roundClosed(rd *round, record gates.Round, told string) {
 		r.announce(g, record.After)
 	}
 	r.emit(event.Event{Type: event.RoundEnded, Address: g.address(), Round: &record})
-	if record.Outcome == gates.Kept {
+	if record.Outcome == gates.Kept || record.Outcome == gates.NoBetter {
 		r.keepRound(rd)
 	} else {
 		r.undoRound(rd)

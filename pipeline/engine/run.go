@@ -23,10 +23,15 @@ type run struct {
 	clock  stopwatch
 	tasks  scheduler
 
-	nodes  []*node // those that the targets need, each after all that it follows
-	stages map[pipeline.Address]*node
-	gates  []*gateRun
-	ready  []*node
+	nodes []*node // those that the targets need, each after all that it follows
+	// instances has the node at which each stage or gate is settled.
+	instances map[pipeline.Address]*node
+	modules   map[string]*moduleRun
+	evaluator pipeline.Evaluator
+	expander  expander
+	wakeIn    *float64
+	gates     []*gateRun
+	ready     []*node
 	// later are the gates to enter again once nothing else is going on.
 	later []*gateRun
 
@@ -52,7 +57,8 @@ func newRun(options Options, dry bool) *run {
 	r := &run{
 		worker:    newWorker(options, dry),
 		tasks:     newScheduler(options.Jobs, options.Definition.Pools),
-		stages:    map[pipeline.Address]*node{},
+		modules:   map[string]*moduleRun{},
+		expander:  expander{final: map[pipeline.Address]*outcome{}},
 		copies:    map[pipeline.OutputRef]event.Copy{},
 		copyPaths: map[string]pipeline.OutputRef{},
 		declined:  map[contracts.Digest]bool{},
@@ -83,7 +89,7 @@ func (r *run) carryOut(ctx context.Context) (*event.Summary, error) {
 	}
 	r.clock.resume()
 	r.expand()
-	for r.loop(); r.ctx.Err() == nil && (r.reenter() || r.askAPerson()); {
+	for r.loop(); r.ctx.Err() == nil && (r.settleStandIns() || r.reenter() || r.askAPerson()); {
 		r.loop()
 	}
 	r.clock.pause()
@@ -101,6 +107,8 @@ func (r *run) loop() {
 			}
 		}
 		if r.ctx.Err() == nil {
+			r.dispatch()
+			r.expandIfDue()
 			r.dispatch()
 		}
 		if r.tasks.running == 0 {

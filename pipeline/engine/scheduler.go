@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"time"
 
@@ -26,8 +27,11 @@ type task struct {
 	took    time.Duration
 }
 
-// errOutOfTime is the cause with which a gate's time budget ends work.
-var errOutOfTime = errors.New("the gate's time budget ran out")
+// The causes with which a time budget ends work.
+var (
+	errOutOfTime       = errors.New("the gate's time budget ran out")
+	errModuleOutOfTime = errors.New("is spent")
+)
 
 // copyPool bounds how many outputs are published at once. No declared pool can have this name.
 const (
@@ -94,15 +98,27 @@ func (r *run) submit(n *node, claim pipeline.Claim, work func(ctx context.Contex
 	r.tasks.add(&task{node: n, epoch: n.epoch, claim: claim, work: work})
 }
 
+// pause calls then once the time has passed. The node holds no job slot meanwhile.
+func (r *run) pause(n *node, length time.Duration, then reply) {
+	r.submit(n, pipeline.Claim{}, func(ctx context.Context) reply {
+		select {
+		case <-time.After(length):
+		case <-ctx.Done():
+		}
+		return then
+	})
+}
+
 func (r *run) dispatch() {
 	for t := r.tasks.next(); t != nil; t = r.tasks.next() {
 		if t.epoch != t.node.epoch {
 			r.tasks.occupy(t.claim, -1)
 			continue
 		}
+		t.account = t.node.account()
 		var ctx context.Context
-		if t.account = t.node.account(); t.account != nil && t.account.policy.Time > 0 {
-			ctx, t.cancel = context.WithTimeoutCause(r.ctx, t.account.policy.Time-t.account.spent, errOutOfTime)
+		if left, cause := t.timeLeft(); cause != nil {
+			ctx, t.cancel = context.WithTimeoutCause(r.ctx, left, cause)
 		} else {
 			ctx, t.cancel = context.WithCancel(r.ctx)
 		}
@@ -116,11 +132,29 @@ func (r *run) dispatch() {
 	}
 }
 
+// timeLeft is what the tightest budget allows the task, and the cause with which it ends it. With no budget the cause is nil.
+func (t *task) timeLeft() (left time.Duration, cause error) {
+	if g := t.account; g != nil && g.policy.Time > 0 {
+		left, cause = g.policy.Time-g.spent, errOutOfTime
+	}
+	for _, module := range t.node.modules {
+		if module.budget > 0 && t.node.role != roundsRole && (cause == nil || module.budget-module.spent < left) {
+			left, cause = module.budget-module.spent, fmt.Errorf("the time budget of %s, %s, %w", module.address, module.budget, errModuleOutOfTime)
+		}
+	}
+	return left, cause
+}
+
 func (r *run) apply(t *task) {
 	t.cancel()
 	r.tasks.occupy(t.claim, -1)
 	if t.epoch != t.node.epoch {
 		return
+	}
+	for _, module := range t.node.modules {
+		if t.node.role != roundsRole {
+			module.spent += t.took
+		}
 	}
 	if t.account != nil {
 		t.account.spent += t.took

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"time"
 
 	"baton/contracts"
 	"baton/pipeline"
@@ -22,10 +21,11 @@ type layer struct {
 
 // stageJob is a stage as a worker sees it.
 type stageJob struct {
-	def    *pipeline.Stage
-	addr   pipeline.Address
-	layers []layer
-	world  world
+	def     *pipeline.Stage
+	addr    pipeline.Address
+	layers  []layer
+	world   world
+	summary *reportSummary // for a stage that always runs
 	request
 }
 
@@ -38,7 +38,11 @@ type stageReply struct {
 
 func (r *run) startStage(n *node) {
 	r.inheritKeepers(n)
-	if o := n.hindrance(nil); o != nil {
+	o := n.hindrance(func(before *node) bool { return n.stage.Always && !before.outcome.planned() })
+	if o == nil && n.stage.Irreversible {
+		o = n.unsafeToCommit()
+	}
+	if o != nil {
 		r.settle(n, o)
 		return
 	}
@@ -48,6 +52,9 @@ func (r *run) startStage(n *node) {
 func (r *run) stageJob(n *node) stageJob {
 	job := stageJob{def: n.stage, addr: n.addr, layers: n.layers, world: r.worldOf(n), request: r.requestFor(n)}
 	job.address, job.mendable, job.scratch, job.lasting = n.addr.String(), n.mendable(), n.scratch, anyHasFixes(n.keepers)
+	if job.irreversible = n.stage.Irreversible; n.stage.Always {
+		job.summary = summaryFor(n)
+	}
 	if n.outcome != nil {
 		job.known = n.outcome.attempt
 	}
@@ -76,15 +83,8 @@ func (r *run) stageDone(n *node, done stageReply) {
 		r.settle(n, done.outcome)
 		return
 	}
-	if passingFault(attempt, done.retry) {
-		pause := done.retry.Backoff << min(attempt.Try-1, maxDoublings)
-		r.submit(n, pipeline.Claim{}, func(ctx context.Context) reply {
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-			}
-			return func() { r.attemptStage(n, attempt.Try+1) }
-		})
+	if passingFault(attempt, done.retry) && (!n.stage.Irreversible || gaveUp(attempt)) {
+		r.pause(n, done.retry.Backoff<<min(attempt.Try-1, maxDoublings), func() { r.attemptStage(n, attempt.Try+1) })
 		return
 	}
 	if !done.cache.Enabled || done.cache.MaxAge > 0 || attempt.Ending != stages.Succeeded {
@@ -115,6 +115,9 @@ func (r *run) count(n *node, got obtained) {
 		n.attempted = true
 		r.record.Counts.Attempts++
 		r.record.Counts.Dollars += got.attempt.Dollars
+		if wake := got.attempt.WakeIn; wake != nil && (r.wakeIn == nil || *wake < *r.wakeIn) {
+			r.wakeIn = wake
+		}
 	}
 	if rd := n.round; rd != nil && !rd.replay() && got.attempt.Round == rd.record.ID {
 		rd.dollars += got.attempt.Dollars
@@ -126,7 +129,7 @@ func (r *run) count(n *node, got obtained) {
 }
 
 func (w *worker) runStage(ctx context.Context, job stageJob) stageReply {
-	wanted, err := w.Definition.Evaluator.When(ctx, job.addr, job.world)
+	wanted, err := job.world.evaluator.When(ctx, job.addr, job.world)
 	if err != nil {
 		return stageReply{outcome: w.setback(ctx, err, ledger.Failed)}
 	}
@@ -150,7 +153,7 @@ func (w *worker) runStage(ctx context.Context, job stageJob) stageReply {
 	case got.attempt.Run == w.id:
 		o.status, o.detail = ledger.Ran, got.attempt.Reason
 	default:
-		o.status = ledger.Reused
+		o.status, o.detail = ledger.Reused, got.reason
 	}
 	return stageReply{outcome: o, got: got, retry: task.Retry, cache: task.Cache}
 }
@@ -166,11 +169,11 @@ func (w *worker) draftStage(ctx context.Context, job stageJob) (*pipeline.StageT
 			fed = l
 		}
 	}
-	task, err := w.Definition.Evaluator.Stage(ctx, job.addr, fixes, job.world)
+	task, err := job.world.evaluator.Stage(ctx, job.addr, fixes, job.world)
 	if err != nil {
 		return nil, nil, err
 	}
-	d, err := w.draft(ctx, job.address, &task.Task, job.world, fed)
+	d, err := w.draft(ctx, job.address, &task.Task, job.world, briefing{fed.feedback, fed.previous, job.summary})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -184,6 +187,8 @@ func (w *worker) setback(ctx context.Context, err error, status ledger.StepStatu
 	switch {
 	case errors.Is(context.Cause(ctx), errOutOfTime):
 		return &outcome{status: status, detail: errOutOfTime.Error(), cutOff: true}
+	case errors.Is(context.Cause(ctx), errModuleOutOfTime):
+		return &outcome{status: status, detail: context.Cause(ctx).Error()}
 	case ctx.Err() != nil:
 		return &outcome{status: ledger.Cancelled}
 	case errors.As(err, &skipped):

@@ -22,7 +22,7 @@ func (r *run) step(n *node) ledger.Step {
 }
 
 func (r *run) summarise() *event.Summary {
-	s := &event.Summary{Run: r.record, Steps: make([]ledger.Step, 0, len(r.nodes))}
+	s := &event.Summary{Run: r.record, WakeIn: r.wakeIn, Steps: make([]ledger.Step, 0, len(r.nodes))}
 	for _, n := range r.nodes {
 		switch n.role {
 		case stageRole:
@@ -88,12 +88,7 @@ func (r *run) status(s *event.Summary) (ledger.RunStatus, string) {
 	}
 	status := ledger.RunPassed
 	for _, step := range s.Steps {
-		switch step.Status {
-		case ledger.Failed, ledger.Stopped, ledger.Broken, ledger.Blocked, ledger.Cancelled:
-			return ledger.RunFailed, ""
-		case ledger.Waiting:
-			status = ledger.RunWaiting
-		}
+		status = worse(status, step.Status)
 	}
 	for _, published := range s.Copies {
 		if published.Status == event.Refused {
@@ -101,4 +96,17 @@ func (r *run) status(s *event.Summary) (ledger.RunStatus, string) {
 		}
 	}
 	return status, ""
+}
+
+// worse is how a run stands once it also has a step with this status.
+func worse(run ledger.RunStatus, step ledger.StepStatus) ledger.RunStatus {
+	switch step {
+	case ledger.Failed, ledger.Stopped, ledger.Broken, ledger.Blocked, ledger.Cancelled:
+		return ledger.RunFailed
+	case ledger.Waiting:
+		if run == ledger.RunPassed {
+			return ledger.RunWaiting
+		}
+	}
+	return run
 }

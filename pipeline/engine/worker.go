@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -56,7 +54,8 @@ func (w *worker) begin(record *ledger.Run) (err error) {
 		return err
 	}
 	for _, kase := range w.liveCases {
-		if !slices.ContainsFunc(w.Definition.Gates, func(g *pipeline.Gate) bool { return g.Addr.String() == kase.Gate }) {
+		gate, _, _ := pipeline.CutAddress(kase.Gate) // one that does not parse matches no gate
+		if !slices.ContainsFunc(w.Definition.Gates, func(g *pipeline.Gate) bool { return g.Addr == gate.Block() }) {
 			continue
 		}
 		attempts, err := w.Ledger.Held(kase.ID)
@@ -86,7 +85,7 @@ func (w *worker) finish(record *ledger.Run, lapsed []int64, spentScratch []strin
 		errs = append(errs, w.Ledger.Lapse(id))
 	}
 	for _, name := range spentScratch {
-		_ = os.RemoveAll(local.ScratchDir(w.store.Dir(), name)) // what stays behind only takes space
+		_ = store.Remove(local.ScratchDir(w.store.Dir(), name)) // what stays behind only takes space
 	}
 	return errors.Join(append(errs, w.Ledger.EndRun(record))...)
 }
@@ -122,47 +121,4 @@ func maskValues(mask func(string) string, values map[string]string) map[string]s
 		masked[name] = mask(value)
 	}
 	return masked
-}
-
-// world is the results that a node may read, as they stood when its task was made.
-type world struct {
-	meter  *measure.Meter
-	stages map[pipeline.Address]*outcome
-}
-
-func (r *run) worldOf(n *node) world {
-	view := world{meter: r.meter, stages: make(map[pipeline.Address]*outcome, len(n.in))}
-	for _, e := range n.in {
-		if e.kind == needs && e.node.role == stageRole {
-			view.stages[e.node.addr] = e.node.outcome
-		}
-	}
-	return view
-}
-
-func (w world) content(ref pipeline.OutputRef) (contracts.Content, bool) {
-	if o := w.stages[ref.Stage]; o != nil && o.hasResult() {
-		content, ok := o.contents[ref.Output]
-		return content, ok
-	}
-	return contracts.Content{}, false
-}
-
-func (w world) judged(ref pipeline.OutputRef) (gates.Judged, bool) {
-	if o := w.stages[ref.Stage]; o != nil && o.hasResult() {
-		stored, ok := o.attempt.Output(ref.Output)
-		return gates.Judged{Stage: ref.Stage.String(), Stored: stored}, ok
-	}
-	return gates.Judged{}, false
-}
-
-// Output implements pipeline.World.
-func (w world) Output(ref pipeline.OutputRef) (string, bool) {
-	content, ok := w.content(ref)
-	return content.Path, ok
-}
-
-// Measure implements pipeline.World.
-func (w world) Measure(ctx context.Context, name string, files []measure.File, fields []string) (json.RawMessage, error) {
-	return w.meter.Take(ctx, name, files, fields)
 }

@@ -50,6 +50,8 @@ type Summary struct {
 	Handovers []Handover        `json:"handovers,omitempty"`
 	Questions []ledger.Question `json:"questions,omitempty"`
 	Copies    []Copy            `json:"copies,omitempty"`
+	// WakeIn is the shortest wake_in that a command gave in this run, in seconds.
+	WakeIn *float64 `json:"wake_in,omitempty"`
 }
 
 // Failure is a stage that stayed failed.

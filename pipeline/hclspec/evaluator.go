@@ -16,6 +16,7 @@ import (
 
 // program is a loaded definition's pipeline.Evaluator. Nothing in it changes after the load.
 type program struct {
+	declared      *pipeline.Definition
 	dir, stateDir string
 	environ       map[string]string
 	allowUnset    bool
@@ -35,25 +36,19 @@ func blockOf[B any](blocks map[string]*B, kind pipeline.Kind, instance pipeline.
 	return nil, fmt.Errorf("the pipeline has no %s at %s", kind, instance)
 }
 
-func (p *program) Expand(ctx context.Context, block pipeline.Address) ([]pipeline.Instance, error) {
-	if block.Kind == pipeline.KindGate {
-		gate, err := blockOf(p.gates, pipeline.KindGate, block)
-		if err != nil {
-			return nil, err
-		}
-		instance := pipeline.Instance{Addr: block, Reads: stagesOf(gate.decl.Reads), After: gate.decl.After, Guards: gate.decl.Guards}
-		for _, fix := range gate.decl.Fixes {
-			instance.FixStages = append(instance.FixStages, fix.Stage)
-		}
-		return []pipeline.Instance{instance}, nil
-	}
-	stage, err := blockOf(p.stages, pipeline.KindStage, block)
-	if err != nil {
-		return nil, err
-	}
+func (p *program) Expand(ctx context.Context, _ pipeline.PartialWorld) (*pipeline.Expansion, error) {
+	expansion := &pipeline.Expansion{Gates: p.declared.Gates, Evaluator: p}
 	ev := p.newEvaluation(ctx, nil)
-	reads := ev.edges(stage)
-	return []pipeline.Instance{{Addr: block, Reads: stagesOf(reads), After: stage.decl.After}}, ev.err()
+	for _, block := range p.declared.Stages {
+		instance := *block
+		instance.Reads = distinct(ev.edges(p.stages[block.Addr.Name]))
+		expansion.Stages = append(expansion.Stages, &instance)
+	}
+	return expansion, ev.err()
+}
+
+func (p *program) Do(_ context.Context, fix pipeline.AppliedFix, _ pipeline.World) (*pipeline.Task, error) {
+	return nil, fmt.Errorf("%s has no fix %q that acts on the world", fix.Gate, fix.Fix)
 }
 
 // edges gives the outputs that an instance uses. A from counts for what it evaluates to, unless only a run can tell.
@@ -71,14 +66,6 @@ func (ev *evaluation) edges(stage *stageBlock) []pipeline.OutputRef {
 		reads = append(reads, readsOf(fix.body)...)
 	}
 	return reads
-}
-
-func stagesOf(refs []pipeline.OutputRef) []pipeline.Address {
-	var addresses []pipeline.Address
-	for _, ref := range refs {
-		addresses = append(addresses, ref.Stage)
-	}
-	return distinct(addresses)
 }
 
 func (p *program) When(ctx context.Context, instance pipeline.Address, world pipeline.World) (bool, error) {

@@ -126,13 +126,13 @@ stage "settled" {
   input "i" { from = file(stage.a.o) == "" || true ? stage.b.o : stage.a.o }
   run = "x ${input.i}"
 }`)
-	a, b := pipeline.StageAddress("a"), pipeline.StageAddress("b")
-	for stage, want := range map[string][]pipeline.Address{"chosen": {b}, "open": {a, b}, "settled": {a, b}} {
-		instances, err := def.Evaluator.Expand(t.Context(), pipeline.StageAddress(stage))
-		if err != nil {
-			t.Fatal(err)
-		}
-		equal(t, instances, []pipeline.Instance{{Addr: pipeline.StageAddress(stage), Reads: want}})
+	expansion, err := def.Evaluator.Expand(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, b := ref("a", "o"), ref("b", "o")
+	for i, want := range [][]pipeline.OutputRef{{b}, {a, b}, {a, b}} {
+		equal(t, expansion.Stages[2+i].Reads, want)
 	}
 	equal(t, def.Stages[2].Inputs[0].From, []pipeline.OutputRef{ref("a", "o"), ref("b", "o")})
 	w := results(t, "stage.a.o", "b", "stage.b.o", "")

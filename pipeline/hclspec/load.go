@@ -87,6 +87,7 @@ func newLoader(opts Options) *loader {
 		l.environ[name] = value
 	}
 	l.def = &pipeline.Definition{Dir: l.dir, Variables: map[string]string{}, Evaluator: l.program}
+	l.declared = l.def
 	return l
 }
 

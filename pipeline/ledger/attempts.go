@@ -48,6 +48,7 @@ type Report struct {
 	Hint     string             `json:"hint,omitempty"`
 	Notes    []string           `json:"notes,omitempty"`
 	Stop     string             `json:"stop,omitempty"`
+	WakeIn   *float64           `json:"wake_in,omitempty"` // seconds
 	// Stdout and Findings belong to a check. Unreadable says why its output or report could not be used.
 	Stdout     string              `json:"stdout,omitempty"`
 	StdoutCut  bool                `json:"stdout_cut,omitempty"`
@@ -80,9 +81,29 @@ func (a *Attempt) fields() []any {
 }
 
 // StartAttempt records an attempt as running and gives it its ID. A case given as holder holds it.
-func (l *Ledger) StartAttempt(a *Attempt, recipe pipeline.Recipe, holder int64) error {
+// With a deed, it is an irreversible stage's, and the record is on disk before StartAttempt returns.
+func (l *Ledger) StartAttempt(a *Attempt, recipe pipeline.Recipe, holder int64, deed contracts.Digest) error {
 	a.Ending, a.StartedAt = Running, time.Now()
-	return l.write(func(c *conn) error { return c.addAttempt(a, recipe, holder) })
+	if deed.IsZero() {
+		return l.write(func(c *conn) error { return c.addAttempt(a, recipe, holder) })
+	}
+	return l.writeDurably(func(c *conn) error {
+		if err := c.addAttempt(a, recipe, holder); err != nil {
+			return err
+		}
+		_, err := c.insert("INSERT INTO deeds (identity, attempt_id)", deed.String(), a.ID)
+		return err
+	})
+}
+
+// Deed finds the latest attempt that began an irreversible stage for the same inputs.
+func (l *Ledger) Deed(deed contracts.Digest) (*Attempt, error) {
+	return get(l, (*Attempt).fields, selectAttempts+"id = (SELECT max(attempt_id) FROM deeds WHERE identity = ?)", deed.String())
+}
+
+// ForgetDeed takes back the start of an irreversible stage whose command never ran.
+func (l *Ledger) ForgetDeed(deed contracts.Digest, attempt int64) error {
+	return l.change("DELETE FROM deeds WHERE identity = ? AND attempt_id = ?", deed.String(), attempt)
 }
 
 func (c *conn) addAttempt(a *Attempt, recipe pipeline.Recipe, holder int64) (err error) {

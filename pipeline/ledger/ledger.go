@@ -161,19 +161,33 @@ func (l *Ledger) read(do func(c *conn) error) error {
 
 // write runs do as one transaction.
 func (l *Ledger) write(do func(c *conn) error) error {
+	return l.read(func(c *conn) error { return c.transact(do) })
+}
+
+// writeDurably is write for a record that must survive a power cut.
+func (l *Ledger) writeDurably(do func(c *conn) error) error {
 	return l.read(func(c *conn) error {
-		if _, err := c.exec("BEGIN IMMEDIATE"); err != nil {
+		if _, err := c.db.Exec("PRAGMA synchronous = FULL"); err != nil {
 			return err
 		}
-		err := do(c)
-		if err == nil {
-			_, err = c.exec("COMMIT")
-		}
-		if err != nil {
-			_, _ = c.exec("ROLLBACK") // fails when SQLite has rolled back by itself
-		}
-		return err
+		err := c.transact(do)
+		_, restored := c.db.Exec("PRAGMA synchronous = NORMAL")
+		return errors.Join(err, restored)
 	})
+}
+
+func (c *conn) transact(do func(c *conn) error) error {
+	if _, err := c.exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	err := do(c)
+	if err == nil {
+		_, err = c.exec("COMMIT")
+	}
+	if err != nil {
+		_, _ = c.exec("ROLLBACK") // fails when SQLite has rolled back by itself
+	}
+	return err
 }
 
 // conn is the connection, with each statement prepared once.

@@ -53,6 +53,12 @@ CREATE INDEX attempts_key ON attempts (key);
 CREATE INDEX attempts_address ON attempts (address);
 CREATE INDEX attempts_run ON attempts (run_id);
 
+CREATE TABLE deeds (
+  identity   TEXT NOT NULL,
+  attempt_id INTEGER NOT NULL,
+  PRIMARY KEY (identity, attempt_id)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE verdicts (
   id          INTEGER PRIMARY KEY,
   run_id      INTEGER NOT NULL,
