@@ -50,7 +50,7 @@ func ApproveEdited(ctx context.Context, def *pipeline.Definition, l *ledger.Ledg
 }
 
 func checkEdit(ctx context.Context, def *pipeline.Definition, l *ledger.Ledger, exhibit ledger.Exhibit, path string) error {
-	content, err := l.Store().Scan(ctx, path)
+	content, err := l.Store().ScanWhole(ctx, path)
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", err)
 	}

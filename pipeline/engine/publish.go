@@ -126,7 +126,7 @@ func (w *worker) publish(ctx context.Context, job copyJob) (event.CopyStatus, er
 		return "", err
 	}
 	defer unlock()
-	present, err := w.store.Scan(ctx, job.dest)
+	present, err := w.store.ScanWhole(ctx, job.dest)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}

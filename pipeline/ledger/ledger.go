@@ -20,7 +20,7 @@ import (
 )
 
 // FileName is the ledger's name in the state folder.
-const FileName = "ledger.db"
+const FileName = store.LedgerName
 
 //go:embed migrations/*.sql
 var migrations embed.FS

@@ -72,6 +72,9 @@ func (r *Runner) run(ctx context.Context, spec stages.Attempt) (stages.Result, e
 		return stages.Result{}, err
 	}
 	a := &attempt{Attempt: spec, Options: r.opts, shared: shared, slot: slot, env: env, masker: r.opts.Vault.Masker().With(spec.Env)}
+	if spec.Project != nil {
+		a.ProjectDir, a.Tools = spec.Project.Dir, spec.Project.Tools
+	}
 	result, err := a.carryOut(ctx)
 	a.takeDown(context.WithoutCancel(ctx))
 	shared.area.give(slot, err == nil && result.Ending == stages.Succeeded)

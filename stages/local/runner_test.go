@@ -237,7 +237,7 @@ func TestTell(t *testing.T) {
 			t.Errorf("%q: got %+v", lines, told)
 		}
 	}
-	for _, line := range []string{"cots=1", "cost=-1", "cost=NaN", "cost=Inf", "cost=0,25", "cost=", "stop", "wake_in=5s"} {
+	for _, line := range []string{"cots=1", "cost=-1", "cost=NaN", "cost=Inf", "cost=0,25", "cost=", "stop", "wake_in=soon", "wake_in=-5"} {
 		if result := f.wantBreach(tell("cost=3\n"+line), contracts.TellMalformed, "line 2", line); result.Told.Dollars != 3 {
 			t.Errorf("%q: the cost beside it was lost", line)
 		}

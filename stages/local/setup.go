@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -124,13 +125,16 @@ func (a *attempt) offerFiles() error {
 		}
 	}
 	a.setenv("BATON_SCRATCH", scratch)
-	a.unsetenv("BATON_FEEDBACK") // that of a baton further out
-	if a.Feedback == nil {
+	return errors.Join(a.offer("BATON_FEEDBACK", "feedback.json", a.Feedback), a.offer("BATON_SUMMARY", "summary.json", a.Summary))
+}
+
+func (a *attempt) offer(variable, name string, content []byte) error {
+	a.unsetenv(variable) // that of a baton further out
+	if content == nil {
 		return nil
 	}
-	feedback := a.slot.file("feedback.json")
-	a.setenv("BATON_FEEDBACK", feedback)
-	return os.WriteFile(feedback, a.Feedback, 0o666)
+	a.setenv(variable, a.slot.file(name))
+	return os.WriteFile(a.slot.file(name), content, 0o666)
 }
 
 func (a *attempt) setenv(name, value string) {

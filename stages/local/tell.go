@@ -55,8 +55,8 @@ func (a *attempt) hear(told *stages.Told, line string) error {
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 	switch {
 	case !isPair && name == "":
-	case !isPair || name != "cost" && name != "note" && name != "stop":
-		return errors.New("write cost=DOLLARS, note=TEXT or stop=REASON")
+	case !isPair || name != "cost" && name != "note" && name != "stop" && name != "wake_in":
+		return errors.New("write cost=DOLLARS, note=TEXT, stop=REASON or wake_in=DURATION")
 	case value == "":
 		return fmt.Errorf("%s has no value", name)
 	case name == "cost":
@@ -65,6 +65,15 @@ func (a *attempt) hear(told *stages.Told, line string) error {
 			return errors.New("write US dollars as a plain number that is not negative, such as cost=0.25")
 		}
 		told.Dollars += dollars
+	case name == "wake_in":
+		if _, err := strconv.ParseFloat(value, 64); err == nil {
+			value += "s"
+		}
+		wait, ok := stages.ParseDuration(value)
+		if !ok || wait < 0 {
+			return errors.New("write seconds or a duration, such as wake_in=90 or wake_in=5m")
+		}
+		told.WakeIn = &wait
 	case name == "note":
 		told.Notes = append(told.Notes, validText(a.masker.String(value)))
 	default:
