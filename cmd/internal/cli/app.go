@@ -4,6 +4,7 @@ package cli
 import (
 	"cmp"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,7 @@ func Main(args []string) int {
 	// Warnings come before a report, and the error that ended the command after it.
 	_ = a.err.Flush()
 	status := a.exit(ctx, cmp.Or(err, a.out.Flush()))
-	_, _ = a.out.Flush(), a.err.Flush()
+	_ = a.err.Flush()
 	return status
 }
 
@@ -45,20 +46,22 @@ func (a *app) rootCommand() *cobra.Command {
 			if len(args) == 0 {
 				return cmd.Help()
 			}
-			var names []string
-			for _, command := range cmd.Commands() {
-				names = append(names, command.Name())
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return usagef("there is no command %q. Did you mean %s?", args[0], strings.Join(near, " or "))
 			}
-			return usagef("there is no command %q.%s", args[0], cmp.Or(didYouMean(args[0], names), " baton --help lists them."))
+			return usagef("there is no command %q; baton --help lists them", args[0])
 		},
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		SuggestionsMinimumDistance: 2,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usagef("%v; see %s --help", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "the pipeline's `folder` (default: here)")
 	root.PersistentFlags().StringVar(&a.state, "state", "", "the state `folder` (default: $BATON_STATE, or .baton in the pipeline's folder)")
+	root.PersistentFlags().StringArrayVar(&a.vars, "var", nil, "set a variable, as `NAME=VALUE`")
+	root.PersistentFlags().StringArrayVar(&a.varFiles, "var-file", nil, "read variables from an HCL or JSON `file`")
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -67,17 +70,15 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Run a pipeline:", a.runCommand(), a.validateCommand())
+	group("Run a pipeline:", a.runCommand(), a.planCommand(), a.validateCommand())
+	group("Answer a gate:", a.approveCommand(), a.rejectCommand())
+	group("Look back:", a.runsCommand(), a.showCommand(), a.logsCommand(), a.pathCommand(), a.whyCommand())
+	group("Improve the loop:", a.fixesCommand())
 	return root
 }
 
 func (a *app) addJSONFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
-}
-
-func (a *app) addVariableFlags(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&a.vars, "var", nil, "set a variable, as `NAME=VALUE`")
-	cmd.Flags().StringArrayVar(&a.varFiles, "var-file", nil, "read variables from an HCL or JSON `file`")
 }
 
 // arguments accepts from least to most arguments.

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"baton/cmd/internal/term"
+	"baton/pipeline/ledger"
 )
 
 // exitStatus is an error that has been reported already, and only ends the program.
@@ -23,6 +24,17 @@ const (
 )
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// statusOf is the error that ends the program as the run ended. A signal, if there was one, outranks it.
+func statusOf(status ledger.RunStatus) error {
+	switch status {
+	case ledger.RunPassed:
+		return nil
+	case ledger.RunWaiting:
+		return exitWaiting
+	}
+	return exitFailed
+}
 
 // usageError is a fault in the command line.
 type usageError string

@@ -93,13 +93,6 @@ func unknownName(given string, kinds []kind, candidates []named) error {
 	return usagef("there is no %s %q.%s", strings.Join(words, " or "), given, suggest.Hint(bare, "", names))
 }
 
-func didYouMean(given string, names []string) string {
-	if name := suggest.Closest(given, names); name != "" {
-		return " Did you mean " + name + "?"
-	}
-	return ""
-}
-
 // blocks resolves names of stages and gates.
 func (p *project) blocks(given []string) ([]pipeline.Address, error) {
 	var addresses []pipeline.Address

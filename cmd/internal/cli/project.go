@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -56,10 +55,7 @@ func (a *app) withProject(purpose purpose, do func(*project) error) error {
 		return err
 	}
 	err = do(p)
-	if closeErr := p.ledger.Close(); closeErr != nil && (err == nil || errors.Is(err, exitPassed)) {
-		return closeErr
-	}
-	return err
+	return cmp.Or(err, p.ledger.Close())
 }
 
 // load reads the definition and its secrets.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime"
 	"slices"
 	"syscall"
@@ -12,7 +13,6 @@ import (
 	"baton/cmd/internal/term"
 	"baton/pipeline/engine"
 	"baton/pipeline/event"
-	"baton/pipeline/ledger"
 	"baton/stages/local"
 )
 
@@ -24,7 +24,6 @@ type runFlags struct {
 
 func (a *app) addRunFlags(cmd *cobra.Command) *runFlags {
 	f := &runFlags{Options: engine.Options{Jobs: runtime.GOMAXPROCS(0)}}
-	a.addVariableFlags(cmd)
 	cmd.Flags().StringArrayVar(&f.force, "force", nil, "run this `stage`, or this gate's checks, although it is fresh")
 	cmd.Flags().BoolVar(&f.Retry, "retry", false, "give a gate that stopped its fixes and limits back")
 	cmd.Flags().StringVarP(&f.Note, "message", "m", "", "with --retry, a `note` for feedback fixes")
@@ -42,7 +41,7 @@ func (f *runFlags) options(p *project, targets []string) (options engine.Options
 		return options, usagef("-j takes a number of jobs from 1 up")
 	}
 	options = f.Options
-	options.Definition, options.Mask = p.def, p.mask
+	options.Definition, options.Ledger, options.Mask = p.def, p.ledger, p.mask
 	if options.Targets, err = p.blocks(targets); err != nil {
 		return options, err
 	}
@@ -73,9 +72,12 @@ func (a *app) run(ctx context.Context, p *project, flags *runFlags, targets []st
 	}
 	p.place.RunArgs = a.runArgs(p, targets)
 	runner := local.New(local.Options{ProjectDir: p.def.Dir, Tools: p.def.Tools, Store: p.ledger.Store(), Vault: p.vault})
-	options.Ledger, options.Runner, options.Watch = p.ledger, runner, a.streamEvents
+	options.Runner, options.Watch = runner, a.streamEvents
 	if !a.json {
 		options.Watch = term.NewProgress(a.err, p.place, p.def).Show
+		if a.err.Terminal() && term.IsTerminal(os.Stdin) {
+			options.Ask = newPrompt(a.err, p).ask
+		}
 	}
 	summary, err := engine.Run(ctx, options)
 	if closeErr := runner.Close(); closeErr != nil {
@@ -85,7 +87,7 @@ func (a *app) run(ctx context.Context, p *project, flags *runFlags, targets []st
 		return err
 	}
 	if !a.json {
-		a.printResult(p, summary)
+		a.printResult(p, summary, options.Ask != nil)
 	}
 	if err := a.out.Flush(); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
@@ -105,37 +107,51 @@ func (a *app) runArgs(p *project, targets []string) []string {
 	return args
 }
 
+// eventRecord is an event as --json prints it: the summary's questions have their ids.
+type eventRecord struct {
+	event.Event
+	Summary *summaryRecord `json:"summary,omitempty"`
+}
+
+type summaryRecord struct {
+	*event.Summary
+	Questions []questionRecord `json:"questions,omitempty"`
+}
+
 // streamEvents goes on whatever becomes of the stream, so that a reader who leaves does not cut the run short.
 func (a *app) streamEvents(events []event.Event) {
 	for _, e := range events {
-		_ = a.out.JSONLine(e)
+		record := eventRecord{Event: e}
+		if e.Summary != nil {
+			record.Summary = &summaryRecord{e.Summary, questionRecords(e.Summary.Questions)}
+		}
+		_ = a.out.JSONLine(record)
 	}
 	_ = a.out.Flush()
 }
 
-func (a *app) printResult(p *project, summary *event.Summary) {
+// printResult prints what a person has to deal with. With asked, they have seen the questions' exhibits already.
+func (a *app) printResult(p *project, summary *event.Summary, asked bool) {
 	if len(summary.Failures)+len(summary.Handovers)+len(summary.Questions) > 0 {
 		a.err.Printf("\n")
 	}
 	for _, failure := range summary.Failures {
 		a.err.Failure(p.place, failure)
+		a.err.Printf("\n")
 	}
 	_ = a.err.Flush()
 	for _, handover := range summary.Handovers {
 		a.out.Handover(p.place, handover)
 	}
+	for _, question := range summary.Questions {
+		a.out.Asking(&question)
+		if !asked {
+			a.out.Exhibits(p.place, p.ledger.Store(), &question)
+		}
+		a.out.Answering(p.place, &question)
+	}
 	if a.out.Copies(p.place, summary.Copies) {
 		a.out.Printf("\n")
 	}
 	a.out.Summary(summary.Run)
-}
-
-func statusOf(status ledger.RunStatus) exitStatus {
-	switch status {
-	case ledger.RunPassed:
-		return exitPassed
-	case ledger.RunWaiting:
-		return exitWaiting
-	}
-	return exitFailed
 }

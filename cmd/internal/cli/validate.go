@@ -13,7 +13,6 @@ func (a *app) validateCommand() *cobra.Command {
 		Args:  arguments(0, 0),
 		RunE:  func(*cobra.Command, []string) error { return a.validate() },
 	}
-	a.addVariableFlags(cmd)
 	a.addJSONFlag(cmd)
 	return cmd
 }

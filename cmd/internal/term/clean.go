@@ -53,8 +53,11 @@ func oneLine(text string) string {
 // Stream copies a log in flat memory: byte for byte for a program, and cleaned for a terminal.
 func (p *Printer) Stream(log io.Reader) error {
 	if !p.terminal {
-		_, err := io.Copy(p.out, log)
-		return errors.Join(err, p.Flush())
+		if err := p.Flush(); err != nil {
+			return err
+		}
+		_, err := io.Copy(p.stream, log) // unbuffered, for a log that is being followed
+		return err
 	}
 	var c cleaner
 	for in := bufio.NewReader(log); ; {

@@ -34,12 +34,12 @@ const (
 
 // Excerpt cuts a line down to the place in it and its surroundings.
 func Excerpt(line string, from, to int) (excerpt string, newFrom, newTo int) {
+	if len(line) <= shownBefore+shownMarked {
+		return line, from, to
+	}
 	before, marked, after := clipStart(line[:from], shownBefore), clip(line[from:to], shownMarked), ""
 	if marked == line[from:to] {
 		after = clip(line[to:], shownAfter)
-	}
-	if len(line) <= shownBefore+shownMarked {
-		return line, from, to
 	}
 	return before + marked + after, len(before), len(before) + len(marked)
 }

@@ -39,6 +39,7 @@ func (s Style) Of(text string) Span { return Span{s, text} }
 
 // Printer is a buffered stream. The first error stops its output and is reported by Flush.
 type Printer struct {
+	stream   io.Writer
 	out      *bufio.Writer
 	terminal bool
 	colour   bool
@@ -49,7 +50,7 @@ func NewPrinter(w io.Writer) *Printer {
 	file, ok := w.(*os.File)
 	terminal := ok && IsTerminal(file)
 	return &Printer{
-		out: bufio.NewWriterSize(w, 64<<10), terminal: terminal,
+		stream: w, out: bufio.NewWriterSize(w, 64<<10), terminal: terminal,
 		colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 	}
 }

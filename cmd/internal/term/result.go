@@ -13,8 +13,8 @@ import (
 // FindingsInFull is how many of a check's findings a report lists.
 const FindingsInFull = 20
 
-// Failure prints all that is known of why a stage failed.
-func (p *Printer) Failure(place Place, failure event.Failure) {
+// Failure prints all that is known of why a stage failed. logOptions lead baton logs to its attempt.
+func (p *Printer) Failure(place Place, failure event.Failure, logOptions ...string) {
 	problem, more, _ := strings.Cut(failure.Problem, "\n")
 	p.Printf("%s %s\n", Red.Of(failure.Stage+" failed:"), problem)
 	p.Block("  ", Plain.Of(more))
@@ -28,10 +28,9 @@ func (p *Printer) Failure(place Place, failure event.Failure) {
 			p.Block("  ", Yellow.Of("Hint: "+attempt.Hint))
 		}
 		if attempt.Tail != "" {
-			p.Printf("  The whole log: %s\n", Cyan.Of(place.Command("logs", ShortName(failure.Stage))))
+			p.Printf("  The whole log: %s\n", Cyan.Of(place.Command(append([]string{"logs", ShortName(failure.Stage)}, logOptions...)...)))
 		}
 	}
-	p.Printf("\n")
 }
 
 // Handover prints what a person needs to take over from a gate.
