@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline"
 	"baton/pipeline/hclspec/expr"
@@ -22,6 +23,8 @@ type attribute struct {
 	sees  schema.Names
 	// broken says that an error in it was reported. It then evaluates to unknown, so that no more follow.
 	broken bool
+	// fixed is the value of a setting, from the load on.
+	fixed cty.Value
 
 	// The rest includes the locals that it uses.
 	reads  []pipeline.OutputRef // every output that it may use
@@ -92,8 +95,8 @@ func (l *loader) checkCall(a *attribute, call expr.Call) bool {
 		return false
 	}
 	switch params := f.Params(); {
-	case call.Name == "fileset" && call.Args == 2:
-		l.errorf(call.Range, "fileset's MIN_AGE is not supported yet", `Give it one glob with the folder in it, as in fileset("clips/*.mp4").`)
+	case call.Name == "fileset" && call.Args > 2:
+		l.errorf(call.Range, "Wrong number of arguments", "Write fileset(GLOB) or fileset(GLOB, MIN_AGE).")
 		return false
 	case !call.Expands && (call.Args < len(params) || call.Args > len(params) && f.VarParam() == nil):
 		var names []string

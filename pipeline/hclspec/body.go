@@ -67,7 +67,7 @@ func (b *body) blocksOf(kind string) []*body {
 
 func (l *loader) decodeBody(block *hclsyntax.Block, spec *schema.Block) *body {
 	b := &body{spec: spec, at: block.DefRange(), attributes: block.Body.Attributes}
-	if spec.Labelled {
+	if len(block.Labels) > 0 {
 		b.name = block.Labels[0]
 	}
 	for name, attribute := range b.attributes {
@@ -166,6 +166,9 @@ const maxName = 100
 
 // checkLabels reports whether the block has the right number of labels. Names become parts of paths, so they are plain.
 func (l *loader) checkLabels(block *hclsyntax.Block, spec *schema.Block) bool {
+	if spec.MayBeBare && len(block.Labels) == 0 {
+		return true
+	}
 	if spec.Labelled && len(block.Labels) != 1 || !spec.Labelled && len(block.Labels) != 0 {
 		l.errorf(block.DefRange(), "Wrong number of names", "Write %s.", outline(spec))
 		return false
@@ -193,7 +196,7 @@ func (l *loader) unique(blocks []*body) []*body {
 	first := make(map[string]*body, len(blocks))
 	return slices.DeleteFunc(blocks, func(b *body) bool {
 		earlier := first[strings.ToLower(b.name)]
-		if earlier == nil {
+		if earlier == nil || b.spec.MayBeBare && b.name == "" {
 			first[strings.ToLower(b.name)] = b
 			return false
 		}
@@ -213,6 +216,13 @@ func (l *loader) exactlyOne(b *body, names ...string) string {
 		l.errorf(b.attributes[given[1]].NameRange, "Conflicting attributes", "This %s has both %s and %s. Keep one.", b.spec.Name, given[0], given[1])
 	}
 	return given[0]
+}
+
+// excludes reports those of names that are set beside one that leaves no room for them.
+func (l *loader) excludes(b *body, name, why string, others ...string) {
+	for _, other := range b.given(others...) {
+		l.errorf(b.attributes[other].NameRange, "Conflicting attributes", "This %s has both %s and %s. %s", b.spec.Name, name, other, why)
+	}
 }
 
 // requires reports those of names that are set though what they belong to is not.

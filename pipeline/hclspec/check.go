@@ -3,6 +3,7 @@ package hclspec
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -13,6 +14,13 @@ import (
 
 // limitNames is in the order of checkBlock.limits.
 var limitNames = []string{"warn_above", "fail_above", "warn_below", "fail_below"}
+
+// The defaults of a pending block. The status is EX_TEMPFAIL of sysexits.h.
+const (
+	defaultPendingExit    = 75
+	defaultPendingEvery   = 10 * time.Second
+	defaultPendingTimeout = 10 * time.Minute
+)
 
 type checkBlock struct {
 	*body
@@ -52,13 +60,30 @@ func (l *loader) decodeCheck(gate *gateBlock, b *body) *checkBlock {
 	check.decl = &pipeline.Check{
 		Name: b.name, Source: sourceOf(b.at), Kind: l.checkKind(b), Claim: l.claim(b),
 		Reads: distinct(slices.Concat(readsOf(b), check.guarded)), HasCommand: b.has("run"), HasTimeout: b.has("timeout"),
+		Pending: l.decodePending(b),
 	}
 	broken := slices.ContainsFunc(b.compiled, func(a *attribute) bool { return a.broken })
 	if check.cache = l.cache(b, !check.decl.OnWorld()); check.cache.Enabled && check.decl.OnWorld() && b.has("run") && !broken {
-		l.errorf(b.rangeOf("cache"), "This check is never cached", "It reads no output, so nothing tells when its verdict goes stale. Remove cache, or name the output that it judges.")
+		l.errorf(b.rangeOf("cache"), "This check is never cached", "It reads no output or has pending, so nothing tells when its verdict goes stale. Remove cache, or name the output that it judges.")
 	}
 	l.probeCheck(check)
 	return check
+}
+
+func (l *loader) decodePending(check *body) (pending *pipeline.Pending) {
+	for _, b := range check.blocksOf("pending") {
+		if !check.has("run") && !check.faulty {
+			l.errorf(b.at, "pending without run", "It tells what the exit statuses of a command mean. Add run, or remove pending.")
+		}
+		pending = &pipeline.Pending{
+			Exit:  l.statuses(b, "exit", "List the exit statuses that mean it is too early to tell."),
+			Every: l.duration(b, "every", defaultPendingEvery), Timeout: l.duration(b, "timeout", defaultPendingTimeout),
+		}
+		if pending.Exit == nil {
+			pending.Exit = []int{defaultPendingExit}
+		}
+	}
+	return pending
 }
 
 // checkKind tells how a check judges, and refuses whatever in it would have no effect.

@@ -30,16 +30,24 @@ type command struct {
 }
 
 func (l *loader) decodeCommand(b *body) *command {
-	if !b.has("run") {
+	if !b.has(b.commandName()) {
 		return nil
 	}
-	return l.commandOf(b, b.attributes["run"].Expr)
+	return l.commandOf(b, b.attributes[b.commandName()].Expr)
+}
+
+// commandName is the attribute that holds the block's command.
+func (b *body) commandName() string {
+	if b.has("do") {
+		return "do"
+	}
+	return "run"
 }
 
 func (l *loader) commandOf(b *body, syntax hclsyntax.Expression) *command {
 	c := &command{at: syntax.Range()}
 	part := func(syntax hclsyntax.Expression, to schema.Type) *attribute {
-		return l.compile(b, syntax, "run", to, b.spec.Attribute("run").Sees)
+		return l.compile(b, syntax, b.commandName(), to, b.spec.Attribute(b.commandName()).Sees)
 	}
 	switch n := syntax.(type) {
 	case *hclsyntax.ParenthesesExpr:

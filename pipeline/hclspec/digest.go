@@ -1,6 +1,7 @@
 package hclspec
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -49,6 +50,9 @@ func (l *loader) checkDigest(check *checkBlock, sightings []sighting) contracts.
 	for _, used := range locals {
 		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr), values.HCL(used.value))
 	}
+	if pending := check.decl.Pending; pending != nil {
+		fields = append(fields, fmt.Sprint(*pending))
+	}
 	for _, ref := range check.guarded {
 		fields = append(fields, ref.String())
 	}
@@ -59,8 +63,8 @@ func (l *loader) checkDigest(check *checkBlock, sightings []sighting) contracts.
 }
 
 // digestFix keeps the values of variables out of Digest, so that hit rates carry over from one input to the next.
-func (l *loader) digestFix(fix *fixBlock, uses []string, sightings []sighting) {
-	doing := []string{"set", "run", "uses", "secrets", "ignore", "feedback"}
+func (l *loader) digestFix(ev *evaluation, fix *fixBlock, uses []string, sightings []sighting) {
+	doing := []string{"set", "run", "do", "uses", "secrets", "ignore", "feedback"}
 	attributes := slices.DeleteFunc(slices.Clone(fix.compiled), func(a *attribute) bool { return !slices.Contains(doing, a.name) })
 	variables, locals := l.reach(attributes)
 	fields := append(written(fix.body, doing...), fix.decl.Stage.String())
@@ -74,7 +78,7 @@ func (l *loader) digestFix(fix *fixBlock, uses []string, sightings []sighting) {
 	}
 	// A glob that is put together from variables names other files for each input.
 	uses = slices.DeleteFunc(uses, func(pattern string) bool { return !slices.Contains(words, pattern) })
-	for _, file := range l.namedFiles(fix.owner.stage, words, uses) {
+	for _, file := range l.namedFiles(ev, words, uses) {
 		fields = append(fields, file, l.stamp(file))
 	}
 	fix.decl.Digest = contracts.DigestOfFields(fields...)
@@ -90,7 +94,7 @@ func (l *loader) digestFix(fix *fixBlock, uses []string, sightings []sighting) {
 }
 
 // namedFiles lists the project files that words name, by the rule for a command's words, and those that globs match.
-func (l *loader) namedFiles(stage *stageBlock, words, globs []string) []string {
+func (l *loader) namedFiles(ev *evaluation, words, globs []string) []string {
 	var files []string
 	list := func(folder, pattern string) {
 		matches, _ := store.Glob(l.inProject(folder), pattern, l.stateDir) // a run reports a folder that cannot be read
@@ -101,7 +105,7 @@ func (l *loader) namedFiles(stage *stageBlock, words, globs []string) []string {
 	for _, word := range words {
 		place := filepath.Clean(word)
 		isTool := slices.ContainsFunc(l.def.Tools, func(tool string) bool { return within(place, tool) })
-		if !strings.ContainsAny(word, "/.") || !isInside(word) || isTool || place == ".env" || stage.probed.isOwnPath(word) {
+		if !strings.ContainsAny(word, "/.") || !isInside(word) || isTool || place == ".env" || ev.isOwnPath(word) {
 			continue
 		}
 		place, _ = l.onDisk(place)

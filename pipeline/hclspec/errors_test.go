@@ -35,6 +35,27 @@ const relay = `stage "draft" {|output "text" { file = "t" }|run = "x"|}|` +
 const proofTaken = `stage "z" {|input "t" { from = stage.proof.text }|run = "x"|}|`
 
 var mistakes = []struct{ definition, want string }{
+	// Loops and the outside world.
+	{inStage(`irreversible = true|cache = true #!`), "Remove cache"},
+	{maker + `stage "b" {|run = "x"|irreversible = true #!|}|gate "g" {|guards = [stage.b]|fix "f" { feedback = true }|}`, "A fix of gate.g reruns stage.b"},
+	{inCheck(`assert = true|pending {} #!`), "pending without run"},
+	{inFix(`do = "x"|feedback = true #!`), "both do and feedback"},
+	{inFix(`do = "x"|uses = [input.i] #!`), "has no inputs or params"},
+	{inFix(`do = "x"|on = [check.exit] #!`), "do cannot answer this check"},
+	{inGate(`check "c" { run = "x ${stage.a.o}" }|fix "f" { do = "x" } #!`), "gate.g has none"},
+	{`gate "g" {|check "c" { run = "x" }|fix "f" { feedback = true } #!|}`, "guards no stage"},
+	{`schedule {} #!`, "Incomplete schedule"},
+	{`schedule { #!|every = "1h"|paced {}|}`, "Keep one"},
+	{`schedule { every = "1h" }|schedule { every = "2h" } #!`, "Duplicate schedule"},
+	{`schedule { cron = "daily" } #!`, "Invalid cron"},
+	{`schedule {|every = "1h"|timezone = "Mars" #!|}`, "Invalid timezone"},
+	{`schedule {|every = "1h"|timezone = run.date #!|}`, "depends on itself"},
+	{`schedule {|every = "1h"|catch_up = "all" #!|}`, "catch_up without cron"},
+	{`schedule {|paced {|min = "2h" #!|max = "1h"|}|}`, "No wait fits"},
+	{`notify {|run = "x"|on = ["failure"] #!|}`, "Invalid on"},
+	{`notify { url_secret = "https://example.org/hook" } #!`, "the name of an environment variable"},
+	{running(`"x ${run.status}"`), "once a run has ended"},
+
 	// What people paste into HCL.
 	{running(`"echo ${HOME}"`), "write $${HOME}"},
 	{running(`"echo ${list[0]}"`), "write $${list[0]}"},
@@ -87,8 +108,8 @@ var mistakes = []struct{ definition, want string }{
 	{inStage(`for_each = ["a"] #!`), "for_each is not supported yet"},
 	{`stage "a" {|agent "claude" {} #!|}`, "agent is not supported yet"},
 	{running(`"x ${each.key}"`), "each.* is not supported yet"},
-	{running(`["x", fileset("*", "1h")]`), "MIN_AGE is not supported yet"},
-	{inFix(`do = "x" #!`), "do is not supported yet"},
+	{running(`["x", fileset("clips", "*.mp4")]`), "one glob with the folder in it"},
+	{inFix(`undo = false #!`), "undo is not supported yet"},
 
 	// Values.
 	{inStage(`timeout = 30 #!`), `write "30s"`},
@@ -158,7 +179,7 @@ var mistakes = []struct{ definition, want string }{
 		`gate "g" {|guards = [stage.a, stage.b]|}|gate "h" {|guards = [stage.a, stage.c]|}`, "add after = [stage.b] to that gate"},
 
 	// Checks.
-	{`gate "g" {} #!`, "Missing guards"},
+	{`gate "g" {} #!`, "The gate guards nothing"},
 	{`gate "g" { guards = [] } #!`, "guards nothing"},
 	{inGate(`order = "random" #!`), `"ranked" or "written"`},
 	{inGate(`budget {} #!`), "Empty budget"},

@@ -42,6 +42,7 @@ type evaluation struct {
 	laid   []pipeline.TaskInput
 	checks map[string]float64
 	stdout cty.Value
+	facts  *pipeline.RunFacts
 	// sources says what lies behind each path that an input or a stage's output has evaluated to.
 	sources map[string]source
 
@@ -67,8 +68,9 @@ func (l *loader) setting(b *body, name string) (cty.Value, bool) {
 	if !b.has(name) {
 		return cty.NilVal, false
 	}
-	v := l.settle(l.attribute(b, name))
-	return v, isSet(v)
+	a := l.attribute(b, name)
+	a.fixed = l.settle(a)
+	return a.fixed, isSet(a.fixed)
 }
 
 func (l *loader) settle(a *attribute) cty.Value {
@@ -82,6 +84,18 @@ func (l *loader) text(b *body, name string) (string, bool) {
 		return v.AsString(), true
 	}
 	return "", false
+}
+
+// choice reads one of a few words. The first is the default.
+func (l *loader) choice(b *body, name string, words ...string) string {
+	word, ok := l.text(b, name)
+	if !ok {
+		return words[0]
+	}
+	if last := len(words) - 1; !slices.Contains(words, word) {
+		l.errorf(b.rangeOf(name), "Invalid "+name, `It is "%s" or %q.%s`, strings.Join(words[:last], `", "`), words[last], suggest.Hint(word, "", words))
+	}
+	return word
 }
 
 func (l *loader) texts(b *body, name string) []string {
@@ -222,6 +236,8 @@ func (ev *evaluation) Lookup(ref expr.Ref) (cty.Value, hcl.Diagnostics) {
 		return ev.param(ref)
 	case "check":
 		return ev.checkValue(ref)
+	case "run":
+		return ev.runValue(ref.Name), nil
 	case "report":
 		return cty.StringVal(reportPath), nil
 	}

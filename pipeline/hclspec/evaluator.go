@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -20,6 +21,8 @@ type program struct {
 	dir, stateDir string
 	environ       map[string]string
 	allowUnset    bool
+	now           time.Time
+	scheduledAt   time.Time // in the schedule's timezone
 	variables     map[string]*variable
 	locals        map[string]*local
 	literals      map[string]bool // the strings that locals spell out
@@ -47,8 +50,22 @@ func (p *program) Expand(ctx context.Context, _ pipeline.PartialWorld) (*pipelin
 	return expansion, ev.err()
 }
 
-func (p *program) Do(_ context.Context, fix pipeline.AppliedFix, _ pipeline.World) (*pipeline.Task, error) {
-	return nil, fmt.Errorf("%s has no fix %q that acts on the world", fix.Gate, fix.Fix)
+func (p *program) Do(ctx context.Context, applied pipeline.AppliedFix, world pipeline.World) (*pipeline.Task, error) {
+	gate, err := blockOf(p.gates, pipeline.KindGate, applied.Gate)
+	if err != nil {
+		return nil, err
+	}
+	fix := gate.fixes[applied.Fix]
+	if fix == nil || !fix.decl.Do {
+		return nil, fmt.Errorf("%s has no fix %q that acts on the world", applied.Gate, applied.Fix)
+	}
+	ev := p.newEvaluation(ctx, world)
+	ev.checks = applied.Values
+	task := ev.task(fix.work, nil)
+	if ev.failed() {
+		return nil, ev.err()
+	}
+	return &task, nil
 }
 
 // edges gives the outputs that an instance uses. A from counts for what it evaluates to, unless only a run can tell.

@@ -20,12 +20,19 @@ type fixBlock struct {
 }
 
 func (l *loader) decodeFix(gate *gateBlock, b *body) *fixBlock {
-	stage := l.fixStage(gate, b)
+	var stage *stageBlock
+	if !b.has("do") {
+		stage = l.fixStage(gate, b)
+	}
 	b.owner.stage = stage
 	fix := &fixBlock{body: b, work: l.decodeWork(b), set: l.attribute(b, "set")}
 	fix.decl = &pipeline.Fix{
-		Name: b.name, Source: sourceOf(b.at), On: l.answeredChecks(gate, b), HasCommand: b.has("run"),
+		Name: b.name, Source: sourceOf(b.at), On: l.answeredChecks(gate, b), HasCommand: fix.run != nil, Do: b.has("do"),
 		Feedback: l.flag(b, "feedback", false), Repeat: l.count(b, "repeat", 1), LastResort: l.flag(b, "last_resort", false),
+	}
+	if fix.decl.Do {
+		l.decodeAction(gate, fix)
+		return fix
 	}
 	l.requires(b, "run", "uses", "secrets", "ignore")
 	if stage == nil {
@@ -44,9 +51,30 @@ func (l *loader) decodeFix(gate *gateBlock, b *body) *fixBlock {
 	return fix
 }
 
+// decodeAction completes a fix that acts on the world.
+func (l *loader) decodeAction(gate *gateBlock, fix *fixBlock) {
+	b := fix.body
+	l.excludes(b, "do", "With do no stage reruns. Make them two fixes.", "stage", "set", "run", "feedback", "ignore")
+	onResults := func(name string) bool { return gate.checks[name] == nil || !gate.checks[name].decl.OnWorld() }
+	if !b.has("on") {
+		if fix.decl.On = slices.DeleteFunc(fix.decl.On, onResults); len(fix.decl.On) == 0 {
+			l.lacks(b, "The fix answers nothing", "do changes no result, so it answers only checks on the outside world: those that have pending, or read no output. %s has none.", gate.decl.Addr)
+		}
+	} else if at := slices.IndexFunc(fix.decl.On, onResults); at >= 0 {
+		l.errorf(b.rangeOf("on"), "do cannot answer this check", "check.%s judges results, and do changes none. Answer it with set, run or feedback.", fix.decl.On[at])
+	}
+	ev, sightings := l.watchingProbe()
+	uses := l.probeWork(ev, fix.work)
+	l.digestFix(ev, fix, uses, *sightings)
+}
+
 // fixStage gives nil when an error keeps the stage from being known.
 func (l *loader) fixStage(gate *gateBlock, b *body) *stageBlock {
 	named := gate.decl.Guards
+	if len(named) == 0 && !gate.faulty && len(gate.checks) > 0 {
+		l.lacks(b, "No stage to rerun", "%s guards no stage. Add guards to it, or act on the world with do.", gate.decl.Addr)
+		return nil
+	}
 	if b.has("stage") {
 		named = l.addresses(b, "stage", "stage")
 	}
@@ -94,10 +122,10 @@ func (l *loader) probeFix(stage *stageBlock, fix *fixBlock) {
 	l.noteParamsReadBySet(stage, fix)
 	mayFeedBack := fix.decl.Feedback || fix.has("feedback") && len(fix.attributes["feedback"].Expr.Variables()) > 0
 	if set.IsKnown() && len(fix.decl.Sets) == 0 && !fix.has("run") && !mayFeedBack {
-		l.lacks(fix.body, "The fix changes nothing", "Give it a set, a run or feedback = true. To ride out passing faults, give the stage a retry block.")
+		l.lacks(fix.body, "The fix changes nothing", "Give it a set, a run, a do or feedback = true. To ride out passing faults, give the stage a retry block.")
 	}
 	uses := l.probeWork(ev, fix.work)
-	l.digestFix(fix, uses, *sightings)
+	l.digestFix(ev, fix, uses, *sightings)
 	if len(fix.decl.Sets) > 0 && !fix.has("run") {
 		l.probeWork(ev, stage.work)
 	}

@@ -3,7 +3,6 @@ package hclspec
 import (
 	"baton/gates"
 	"baton/pipeline"
-	"baton/pipeline/hclspec/suggest"
 )
 
 // The defaults of a gate.
@@ -37,8 +36,8 @@ func (l *loader) declareGates(blocks []*body) {
 
 func (l *loader) decodeGate(gate *gateBlock) {
 	b, decl := gate.body, gate.decl
-	if decl.Guards = l.addresses(b, "guards", "stage"); len(decl.Guards) == 0 && b.has("guards") && !b.faulty {
-		l.errorf(b.rangeOf("guards"), "The gate guards nothing", "List the stages that it judges, as in guards = [stage.NAME].")
+	if decl.Guards = l.addresses(b, "guards", "stage"); len(decl.Guards) == 0 && len(b.blocksOf("check")) == 0 && !b.faulty {
+		l.errorf(b.rangeOf("guards"), "The gate guards nothing", "List the stages that it judges, as in guards = [stage.NAME], or give it a check.")
 	}
 	decl.After = l.addresses(b, "after", "stage", "gate")
 	gate.when = l.attribute(b, "when")
@@ -53,21 +52,20 @@ func (l *loader) decodeGate(gate *gateBlock) {
 		gate.checks[nested.name], decl.Checks = check, append(decl.Checks, check.decl)
 		decl.Reads = append(decl.Reads, check.decl.Reads...)
 	}
-	decl.Reads = distinct(decl.Reads)
 	repeats := 0
 	for _, nested := range l.unique(b.blocksOf("fix")) {
 		fix := l.decodeFix(gate, nested)
 		gate.fixes[nested.name], decl.Fixes = fix, append(decl.Fixes, fix.decl)
 		repeats += fix.decl.Repeat
+		if fix.decl.Do {
+			decl.Reads = append(decl.Reads, readsOf(nested)...)
+		}
 	}
+	decl.Reads = distinct(decl.Reads)
 
 	decl.FailFast = l.flag(b, "fail_fast", false)
 	decl.Rounds = l.count(b, "rounds", max(defaultRounds, repeats))
 	decl.Stall = l.count(b, "stall", defaultStall)
 	decl.Budget = l.budget(b)
-	if order, ok := l.text(b, "order"); ok {
-		if decl.Written = order == "written"; !decl.Written && order != "ranked" {
-			l.errorf(b.rangeOf("order"), "Invalid order", `It is "ranked" or "written".%s`, suggest.Hint(order, "", []string{"ranked", "written"}))
-		}
-	}
+	decl.Written = l.choice(b, "order", "ranked", "written") == "written"
 }

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -127,13 +130,22 @@ func (ev *evaluation) Exists(written string) (bool, error) {
 }
 
 // Glob implements functions.Host. Within an input or a result it gives paths that lead back to it.
-func (ev *evaluation) Glob(pattern string) ([]string, error) {
+func (ev *evaluation) Glob(pattern string, minAge time.Duration) ([]string, error) {
 	ev.looked = true
 	s, rest, traced := ev.trace(pattern)
 	if !traced {
 		paths, err := store.Glob(ev.dir, pattern, ev.stateDir)
+		if minAge > 0 {
+			paths = slices.DeleteFunc(paths, func(file string) bool {
+				info, err := os.Stat(ev.inProject(file))
+				return err != nil || ev.now.Sub(info.ModTime()) < minAge
+			})
+		}
 		ev.note(sighting{answer: strings.Join(paths, "\x00")})
 		return paths, err
+	}
+	if minAge > 0 {
+		return nil, errors.New("an input or output is complete, and its files have no age; leave the second argument out")
 	}
 	folder, err := ev.sourceFile(s)
 	if err != nil {

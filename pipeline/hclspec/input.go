@@ -36,7 +36,7 @@ func (l *loader) decodeInputs(stage *stageBlock) {
 		b := input.body
 		input.kind = l.exactlyOne(b, "from", "path", "glob")
 		input.source = l.attribute(b, input.kind)
-		input.optional, input.waived = l.flag(b, "optional", false), !l.flag(b, "must_read", true)
+		input.optional, input.waived = l.flag(b, "optional", false) || stage.decl.Always, !l.flag(b, "must_read", true)
 		if as, ok := l.text(b, "as"); ok {
 			input.as = filepath.Clean(as)
 			if folded := strings.ToLower(input.as); !isInside(as) || folded == inputFolder || within(folded, previousFolder) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -29,6 +30,10 @@ type Options struct {
 	// AllowUnset leaves unknown what is not at hand: a variable with no value, a file or
 	// an environment variable that an expression reads. Such a definition is for inspection, not for a run.
 	AllowUnset bool
+	// Now is the time from which the ages of files are told. Default: the present.
+	Now time.Time
+	// ScheduledAt is the run's planned time. Default: Now.
+	ScheduledAt time.Time
 }
 
 // Report holds a load's errors and warnings, sorted by place, and the text of the files that they point into.
@@ -59,7 +64,8 @@ type loader struct {
 	files map[string]*hcl.File
 	diags hcl.Diagnostics
 
-	stageList []*stageBlock // in written order
+	schedule  *scheduleBlock // nil with none
+	stageList []*stageBlock  // in written order
 	gateList  []*gateBlock
 	resolving []*local         // the locals that wait for the one being resolved
 	refused   []expr.Ref       // the references that are wrong, or stand in something that is
@@ -80,6 +86,8 @@ func newLoader(opts Options) *loader {
 		files:   map[string]*hcl.File{},
 		schemas: map[string]error{},
 	}
+	l.now = cmp.Or(opts.Now, time.Now())
+	l.scheduledAt = cmp.Or(opts.ScheduledAt, l.now).Local()
 	l.dir = l.absolute(opts.Dir)
 	l.stateDir = l.absolute(cmp.Or(opts.StateDir, filepath.Join(l.dir, ".baton")))
 	for _, entry := range opts.Environ {
@@ -105,6 +113,7 @@ func (l *loader) load(top *body, opts Options) {
 	l.declareLocals(top.blocksOf("locals"))
 	l.declareStages(top.blocksOf("stage"))
 	l.declareGates(top.blocksOf("gate"))
+	l.declareSchedule(top.blocksOf("schedule"))
 
 	l.assignVariables(opts)
 	l.resolveLocals()
@@ -120,9 +129,12 @@ func (l *loader) load(top *body, opts Options) {
 	for _, gate := range l.gateList {
 		l.decodeGate(gate)
 	}
+	l.decodeSchedule()
+	l.decodeNotifies(top.blocksOf("notify"))
 
 	l.checkParams()
 	l.order()
+	l.checkIrreversible()
 	l.checkHandoffs()
 	l.checkPublishing()
 	l.warnUnused()

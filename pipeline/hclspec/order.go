@@ -55,3 +55,16 @@ func (l *loader) adviseCycle(path []pipeline.Address) string {
 	}
 	return "Take out one of the inputs, after entries or references that link them. To send a result back to an earlier stage, give a gate a fix."
 }
+
+// checkIrreversible refuses an irreversible stage that a round could run again.
+func (l *loader) checkIrreversible() {
+	for _, stage := range l.stageList {
+		if !stage.decl.Irreversible || l.def.Graph == nil {
+			continue
+		}
+		for _, gate := range l.def.Graph.Senders(stage.decl.Addr) {
+			l.errorf(stage.rangeOf("irreversible"), "A fix could repeat an irreversible stage",
+				"A fix of %s reruns %s or a stage that it needs. Let that gate pass before this stage starts, and judge this one in a gate that has no fixes, or only fixes with do.", gate, stage.decl.Addr)
+		}
+	}
+}

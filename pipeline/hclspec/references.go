@@ -45,6 +45,13 @@ func (l *loader) checkRef(b *body, a *attribute, ref expr.Ref) bool {
 		return l.checkLocalRef(b, a, ref)
 	case "check":
 		return l.checkValueRef(b.owner.gate, ref)
+	case "run":
+		return l.checkRunRef(a, ref)
+	case "input", "param":
+		if b.has("do") {
+			l.errorf(ref.Range, ref.Root+" cannot be used here", "A fix with do reruns no stage, so it has no inputs or params.")
+			return false
+		}
 	case "stdout", "report":
 		if !b.has("run") || ref.Name != "" {
 			l.errorf(ref.Range, "Invalid use of "+ref.Root, "%s It is a string, and needs a run in the same check.", schema.Roots()[at].Doc)
@@ -103,7 +110,7 @@ func (l *loader) adviseRoot(b *body, ref expr.Ref) string {
 	}
 	switch {
 	case ref.Name != "":
-	case ref.InText || b.has("run") && b.rangeOf("run").Overlaps(ref.Range):
+	case ref.InText || b.has(b.commandName()) && b.rangeOf(b.commandName()).Overlaps(ref.Range):
 		advice += " For a shell variable, write $${" + string(l.textAt(ref.Range)) + "}."
 	case meant == "":
 		advice = ` For text, write "` + ref.Root + `" in quotes.`

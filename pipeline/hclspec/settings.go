@@ -3,12 +3,15 @@ package hclspec
 import (
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"baton/pipeline"
 	"baton/pipeline/hclspec/values"
 )
+
+const defaultKeep = 14 * 24 * time.Hour
 
 func (l *loader) decodePipeline(blocks []*body) {
 	if len(blocks) == 0 {
@@ -22,6 +25,7 @@ func (l *loader) decodePipeline(blocks []*body) {
 	}
 	l.def.Name, l.def.Source, l.def.Budget = b.name, sourceOf(b.at), l.budget(b)
 	l.def.Description, _ = l.text(b, "description")
+	l.def.Keep = l.duration(b, "keep", defaultKeep)
 	l.decodePools(b)
 	l.decodeTools(b)
 	for _, pattern := range l.texts(b, "mask") {

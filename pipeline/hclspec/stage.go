@@ -67,6 +67,10 @@ func (l *loader) decodeStage(stage *stageBlock) {
 	if stage.when != nil && stage.when.late {
 		l.probeWhen(b, stage.when)
 	}
+	stage.decl.Always, stage.decl.Irreversible = l.flag(b, "always", false), l.flag(b, "irreversible", false)
+	if stage.decl.Irreversible {
+		l.excludes(b, "irreversible", "It is done once for given inputs, whatever is cached. Remove cache.", "cache")
+	}
 	stage.params = l.attribute(b, "params")
 	if stage.params.mentions("input") {
 		l.decodeInputs(stage)
@@ -145,16 +149,24 @@ func (l *loader) decodeRetry(stage *body) pipeline.Retry {
 	retry := pipeline.Retry{Attempts: 1}
 	for _, b := range stage.blocksOf("retry") {
 		retry = pipeline.Retry{Attempts: l.count(b, "attempts", defaultAttempts), Backoff: l.duration(b, "backoff", defaultBackoff)}
-		if statuses, ok := l.setting(b, "on_exit"); ok {
-			for _, status := range statuses.AsValueSlice() {
-				retry.OnExit = append(retry.OnExit, int(values.Int(status)))
-			}
-			if len(retry.OnExit) == 0 {
-				l.errorf(b.rangeOf("on_exit"), "Empty on_exit", "List the exit statuses to try again after, or leave on_exit out to try again after any crash or timeout.")
-			}
-		}
+		retry.OnExit = l.statuses(b, "on_exit", "List the exit statuses to try again after, or leave on_exit out to try again after any crash or timeout.")
 	}
 	return retry
+}
+
+// statuses reads a list of exit statuses, and gives advice on an empty one.
+func (l *loader) statuses(b *body, name, advice string) (statuses []int) {
+	list, ok := l.setting(b, name)
+	if !ok {
+		return nil
+	}
+	for _, status := range list.AsValueSlice() {
+		statuses = append(statuses, int(values.Int(status)))
+	}
+	if len(statuses) == 0 {
+		l.errorf(b.rangeOf(name), "Empty "+name, "%s", advice)
+	}
+	return statuses
 }
 
 // items gives the entries of an attribute that is written out as an object.

@@ -23,9 +23,7 @@ type work struct {
 func (l *loader) decodeWork(b *body) *work {
 	w := &work{run: l.decodeCommand(b), uses: l.attribute(b, "uses"), secrets: l.texts(b, "secrets")}
 	l.def.Secrets = append(l.def.Secrets, w.secrets...)
-	if b.spec.Name != "fix" {
-		w.env, w.timeout, w.passEnv = l.attribute(b, "env"), l.attribute(b, "timeout"), l.texts(b, "pass_env")
-	}
+	w.env, w.timeout, w.passEnv = l.attribute(b, "env"), l.attribute(b, "timeout"), l.texts(b, "pass_env")
 	return w
 }
 
@@ -35,7 +33,7 @@ func (l *loader) probeWork(ev *evaluation, w *work) []string {
 	env := ev.value(w.env)
 	l.hide("", env)
 	for _, name := range w.secrets {
-		if hasKey(l.shared.Env, name) || env.Type().IsObjectType() && env.Type().HasAttribute(name) {
+		if w.run != nil && (hasKey(l.shared.Env, name) || env.Type().IsObjectType() && env.Type().HasAttribute(name)) {
 			l.errorf(w.run.at, "Both a secret and in env", "This command gets %s from secrets and from env. Keep one.", name)
 		}
 	}

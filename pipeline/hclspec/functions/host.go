@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -27,7 +28,8 @@ type Host interface {
 	// Open finds the file that a path stands for, and notes that it was read.
 	Open(path string) (measure.File, error)
 	Exists(path string) (bool, error)
-	Glob(pattern string) ([]string, error)
+	// Glob lists the files that match, less those that were modified within minAge.
+	Glob(pattern string, minAge time.Duration) ([]string, error)
 	// Env gives an environment variable. One that is required and not set is an error.
 	Env(name string, required bool) (value string, set bool, err error)
 	// Measure takes a measure, and lists the fields that were asked for: nil for all.
@@ -42,7 +44,7 @@ var hosted = sync.OnceValue(func() map[string]func(Host) function.Function {
 	return map[string]func(Host) function.Function{
 		"file":         asks(cty.String, file, nil, stringParam("path")),
 		"fileexists":   asks(cty.Bool, fileExists, nil, stringParam("path")),
-		"fileset":      asks(cty.List(cty.String), fileSet, nil, stringParam("glob")),
+		"fileset":      asks(cty.List(cty.String), fileSet, &function.Parameter{Name: "min_age", Type: cty.DynamicPseudoType, AllowDynamicType: true}, stringParam("glob")),
 		"templatefile": asks(cty.String, templateFile, nil, stringParam("path"), anyParam("vars")),
 		"env":          asks(cty.String, env, optional, stringParam("name")),
 	}
@@ -98,7 +100,15 @@ func fileSet(host Host, args []cty.Value) (cty.Value, error) {
 	if _, err := values.Convert(args[0], schema.Glob); err != nil {
 		return cty.NilVal, err
 	}
-	paths, err := host.Glob(args[0].AsString())
+	var minAge time.Duration
+	if len(args) > 1 {
+		age, err := values.Convert(args[1], schema.Pause)
+		if err != nil {
+			return cty.NilVal, fmt.Errorf(`it takes one glob with the folder in it, and then a least age, as in fileset("clips/*.mp4", "5m"), but %w`, err)
+		}
+		minAge = time.Duration(values.Int(age))
+	}
+	paths, err := host.Glob(args[0].AsString(), minAge)
 	return values.StringList(paths), err
 }
 

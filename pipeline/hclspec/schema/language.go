@@ -18,8 +18,7 @@ var File = sync.OnceValue(func() *Block {
 		{Name: "locals", Open: true, Doc: "Named values, read as local.NAME."},
 		stage(), gate(),
 		{Name: "module", Labelled: true, Planned: true, Doc: "Another pipeline's folder, used as a part of this one."},
-		{Name: "schedule", Planned: true, Doc: "When to run."},
-		{Name: "notify", Planned: true, Doc: "Whom to tell about a run."},
+		schedule(), notify(),
 	}}
 })
 
@@ -35,7 +34,7 @@ func pipeline() *Block {
 			{Name: "tools", Type: Strings, Sees: early, Doc: "Folders linked into every attempt, with their bin on PATH."},
 			{Name: "mask", Type: Strings, Sees: early, Doc: "Regular expressions whose matches are hidden in logs."},
 			uses(early), env(early), passEnv(),
-			{Name: "keep", Type: Duration, Planned: true, Doc: "How long unused results stay."},
+			{Name: "keep", Type: Duration, Sees: early, Doc: "How long unused results stay."},
 		},
 		Blocks: []*Block{budget("Bounds one run.")},
 	}
@@ -69,8 +68,8 @@ func stage() *Block {
 			{Name: "cpus", Type: Positive, Sees: early, Doc: "How many job slots the command takes.", Elsewhere: []string{"threads"}},
 			after(), when(), cache(), forEach(),
 			{Name: "serial", Type: Bool, Planned: true, Doc: "Finish one instance before the next."},
-			{Name: "always", Type: Bool, Planned: true, Doc: "Run once all that it depends on has settled, failed or not."},
-			{Name: "irreversible", Type: Bool, Planned: true, Doc: "Never repeat it for the same inputs."},
+			{Name: "always", Type: Bool, Sees: early, Doc: "Run once all that it depends on has settled, failed or not."},
+			{Name: "irreversible", Type: Bool, Sees: early, Doc: "Never repeat it for the same inputs."},
 		},
 		Blocks: []*Block{
 			input(), output(),
@@ -120,7 +119,7 @@ func gate() *Block {
 	return &Block{
 		Name: "gate", Labelled: true, Doc: "Judges results, and sends stages back until they pass.",
 		Attributes: []*Attribute{
-			{Name: "guards", Type: References, Required: true, Doc: "The stages that it judges.", Elsewhere: []string{"stages"}},
+			{Name: "guards", Type: References, Doc: "The stages that it judges.", Elsewhere: []string{"stages"}},
 			after(), when(),
 			{Name: "fail_fast", Type: Bool, Sees: early, Doc: "Skip the remaining checks after the first failure."},
 			{Name: "rounds", Type: Count, Sees: early, Doc: "The most rounds in a case.", Elsewhere: []string{"max_rounds"}},
@@ -149,7 +148,7 @@ func check() *Block {
 			{Name: "show", Type: Outputs, Sees: judging, Doc: "The outputs to show with the question."},
 			when(), uses(late), env(judging | Report), passEnv(), secrets(), timeout(late), pool(), cache(),
 		},
-		Blocks: []*Block{agent(), {Name: "pending", Single: true, Planned: true, Doc: "Exit statuses that mean: ask again later."}},
+		Blocks: []*Block{agent(), pending()},
 	}
 }
 
@@ -166,10 +165,58 @@ func fix() *Block {
 			{Name: "feedback", Type: Bool, Sees: early, Doc: "Rerun with the findings and the last result at hand."},
 			{Name: "repeat", Type: Positive, Sees: early, Doc: "How many rounds it may take."},
 			{Name: "last_resort", Type: Bool, Sees: early, Doc: "Try it only after the others."},
-			{Name: "do", Type: Command, Planned: true, Doc: "A command that acts on the world."},
+			{Name: "do", Type: Command, Sees: late | Check, Doc: "A command that acts on the world."},
 			{Name: "undo", Type: Bool, Planned: true, Doc: "Whether a round that is not better is undone."},
 		},
 		Blocks: []*Block{agent()},
+	}
+}
+
+func pending() *Block {
+	return &Block{
+		Name: "pending", Single: true, Doc: "Exit statuses that mean: ask again later.",
+		Attributes: []*Attribute{
+			{Name: "exit", Type: ExitCodes, Sees: early, Doc: "The exit statuses that mean it is too early to tell.", Elsewhere: []string{"on_exit"}},
+			{Name: "every", Type: Duration, Sees: early, Doc: "The wait before asking again.", Elsewhere: []string{"interval"}},
+			{Name: "timeout", Type: Duration, Sees: early, Doc: "How long it may be pending before it fails."},
+		},
+	}
+}
+
+func schedule() *Block {
+	return &Block{
+		Name: "schedule", Doc: "When to run.",
+		Attributes: []*Attribute{
+			{Name: "cron", Type: String, Sees: early, Doc: "The times to run at, in the five fields of cron."},
+			{Name: "timezone", Type: String, Sees: early, Doc: "The IANA name of the zone for cron and run.date.", Elsewhere: []string{"tz"}},
+			{Name: "catch_up", Type: String, Sees: early, Doc: `Which missed times of a cron still run: "latest", "all" or "none".`},
+			{Name: "every", Type: Duration, Sees: early, Doc: "A fixed interval.", Elsewhere: []string{"interval"}},
+			{Name: "until", Type: Reference, Doc: "End the loop when this gate passes."},
+			{Name: "times", Type: Positive, Sees: early, Doc: "End the loop after so many runs."},
+		},
+		Blocks: []*Block{
+			{
+				Name: "paced", Single: true, Doc: "Each run chooses the time of the next with wake_in.",
+				Attributes: []*Attribute{
+					{Name: "min", Type: Duration, Sees: early, Doc: "The shortest wait."},
+					{Name: "max", Type: Duration, Sees: early, Doc: "The longest wait."},
+				},
+			},
+			budget("Bounds the whole loop."),
+		},
+	}
+}
+
+func notify() *Block {
+	return &Block{
+		Name: "notify", Labelled: true, MayBeBare: true, Doc: "Whom to tell about a run.",
+		Attributes: []*Attribute{
+			{Name: "on", Type: Strings, Sees: early, Doc: `The ends of a run to tell of: "failed", "waiting", "passed".`},
+			{Name: "message", Type: String, Sees: early | Facts, Doc: "What to say."},
+			{Name: "url_secret", Type: EnvName, Sees: early, Doc: "The secret that holds the URL to send to.", Elsewhere: []string{"url"}},
+			run(early|Facts, "A command that does the telling."),
+			uses(early | Facts), env(early | Facts), secrets(),
+		},
 	}
 }
 

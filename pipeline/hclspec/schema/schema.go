@@ -6,6 +6,7 @@ type Block struct {
 	Name       string
 	Doc        string
 	Labelled   bool // it takes one label, its name
+	MayBeBare  bool // its label may be left out
 	Single     bool // at most one in its parent
 	Open       bool // its attributes are named by the user
 	Planned    bool // part of the language, but refused until it is built
@@ -62,6 +63,7 @@ const (
 	Strings   Type = "a list of strings"
 	Glob      Type = "a glob"
 	Globs     Type = "a list of globs"
+	EnvName   Type = "the name of an environment variable"
 	EnvNames  Type = "a list of names of environment variables"
 	Env       Type = "a map of environment variables"
 	ExitCodes Type = "a list of exit statuses from 1 to 255"
@@ -97,6 +99,8 @@ const (
 	Check
 	Stdout
 	Report
+	// Facts are run.id, run.status and run.summary.
+	Facts
 )
 
 // Has reports whether all of names are in n.
@@ -124,6 +128,6 @@ var roots = []Root{
 	{Name: "stdout", Needs: Stdout, Doc: "stdout is what a check's run printed, in its value, limits, assert, message and findings."},
 	{Name: "report", Needs: Report, Doc: "report is the file that a check's run may write its findings to, in its run and env."},
 	{Name: "each", Planned: true, Doc: "each.key and each.value belong to an instance of a for_each."},
-	{Name: "run", Planned: true, Doc: "run.scheduled_at and run.date are a run's planned time."},
+	{Name: "run", Needs: Var, Doc: "run.scheduled_at and run.date are a run's planned time. A notify also has run.id, run.status and run.summary."},
 	{Name: "module", Planned: true, Doc: "module.NAME leads to a module's outputs."},
 }

@@ -49,6 +49,8 @@ func Convert(v cty.Value, to schema.Type) (cty.Value, error) {
 		return toGlob(v)
 	case schema.Globs:
 		return list(v, toGlob)
+	case schema.EnvName:
+		return text(checkEnvName)(v)
 	case schema.EnvNames:
 		return list(v, text(checkEnvName))
 	case schema.Env:
