@@ -33,7 +33,7 @@ func (w *worker) attempt(ctx context.Context, d *draft, req request, reason stri
 	}
 	w.emit(event.Event{Type: event.AttemptStarted, Address: req.address, Attempt: new(record)})
 
-	d.attempt.Log, d.attempt.Scratch, d.attempt.KeepStdout = record.Log, req.scratch, req.check != nil
+	d.attempt.Log, d.attempt.Scratch = record.Log, req.scratch
 	result, runErr := w.Runner.Run(ctx, d.attempt)
 	switch {
 	case runErr == nil:

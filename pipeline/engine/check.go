@@ -95,7 +95,7 @@ func (w *worker) checkCommand(ctx context.Context, j *judging, check *pipeline.C
 	req := j.request
 	req.address = pipeline.CheckAddress(j.addr, check.Name)
 	req.onWorld, req.check = check.OnWorld(), &checkTerms{judgesByExit: check.Kind != pipeline.CheckValue}
-	d, err := w.draft(ctx, req.address, task, j.world, briefing{})
+	d, err := w.draft(ctx, req.address, task, j.world, briefing{keepStdout: check.Kind != pipeline.CheckRun})
 	if err != nil {
 		return nil, err
 	}

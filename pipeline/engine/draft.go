@@ -142,9 +142,14 @@ type briefing struct {
 	feedback json.RawMessage
 	previous []contracts.Stored
 	summary  *reportSummary
+	// keepStdout makes what a check prints part of its result.
+	keepStdout bool
 }
 
 func (w *worker) addBriefing(ctx context.Context, d *draft, told briefing) (err error) {
+	if d.attempt.KeepStdout = told.keepStdout; told.keepStdout {
+		d.add(pipeline.Ingredient{Kind: pipeline.OutputIngredient, Name: "stdout"})
+	}
 	if told.summary != nil {
 		if d.attempt.Summary, err = json.MarshalIndent(told.summary, "", "  "); err != nil {
 			return err
