@@ -14,8 +14,8 @@ import (
 
 const cronForm = `write minute, hour, day of the month, month and day of the week, as in "30 2 * * mon-fri"`
 
-// longestGap is the most days between two dates of any cron text: from 29 February 2096 to the next.
-const longestGap = 8 * 366
+// longestGap is the most that lies between two dates of any cron text: from 29 February 2096 to the next.
+const longestGap = 8 * 366 * 24 * time.Hour
 
 // Check says what is wrong with a schedule's cron text or timezone, and how to mend it.
 func Check(s pipeline.Schedule) error {
@@ -67,20 +67,20 @@ func parseCron(text string, zone *time.Location) (calendar, error) {
 // after is the first planned time later than t, or zero if there is none. It walks the faces of the
 // wall clock, held as times in UTC, so that each comes up exactly once whatever the clock does.
 func (c calendar) after(t time.Time) time.Time {
-	shown := face(t.In(c.zone))
-	day := shown.Truncate(24 * time.Hour)
-	for range longestGap {
-		for minute := 0; minute < 24*60 && c.hasDay(day); minute++ {
-			if !has(c.fields.Hour, minute/60) || !has(c.fields.Minute, minute%60) {
-				continue
-			}
-			if wanted := day.Add(time.Duration(minute) * time.Minute); wanted.After(shown) {
-				if planned := firstReached(wanted, c.zone); planned.After(t) {
-					return planned
-				}
+	wanted := face(t.In(c.zone)).Truncate(time.Minute).Add(time.Minute)
+	for end := wanted.Add(longestGap); wanted.Before(end); {
+		step := time.Minute
+		switch {
+		case !c.hasDay(wanted):
+			step = 24 * time.Hour
+		case !has(c.fields.Hour, wanted.Hour()):
+			step = time.Hour
+		case has(c.fields.Minute, wanted.Minute()):
+			if planned := firstReached(wanted, c.zone); planned.After(t) {
+				return planned
 			}
 		}
-		day = day.AddDate(0, 0, 1)
+		wanted = wanted.Truncate(step).Add(step)
 	}
 	return time.Time{}
 }

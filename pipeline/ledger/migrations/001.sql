@@ -207,3 +207,18 @@ CREATE TABLE measurements (
   key   TEXT PRIMARY KEY,
   value TEXT NOT NULL
 ) STRICT;
+
+CREATE TABLE loops (
+  pipeline TEXT NOT NULL,
+  identity TEXT NOT NULL,
+  timing   TEXT NOT NULL,
+  through  TEXT NOT NULL,
+  waiting  TEXT,
+  PRIMARY KEY (pipeline, identity)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE announcements (
+  notify   TEXT NOT NULL,
+  question TEXT NOT NULL,
+  PRIMARY KEY (notify, question)
+) STRICT, WITHOUT ROWID;
