@@ -173,7 +173,7 @@ func (w *worker) draftStage(ctx context.Context, job stageJob) (*pipeline.StageT
 	if err != nil {
 		return nil, nil, err
 	}
-	d, err := w.draft(ctx, job.address, &task.Task, job.world, briefing{fed.feedback, fed.previous, job.summary})
+	d, err := w.draft(ctx, job.address, &task.Task, job.world, briefing{feedback: fed.feedback, previous: fed.previous, summary: job.summary})
 	if err != nil {
 		return nil, nil, err
 	}
