@@ -64,7 +64,7 @@ func (a *app) plan(ctx context.Context, p *project, flags *runFlags, targets []s
 			status = term.Cyan.Of("would publish")
 		}
 		if c.Status != event.UpToDate {
-			table.Add(status, term.Plain.Of(c.Output), term.Plain.Of(term.Join(": ", p.place.Path(c.Path), c.Detail)))
+			table.Add(status, term.Plain.Of(c.Output), term.Plain.Of(term.Join(": ", p.place.Path(c.Path), term.CopyDetail(c))))
 		}
 	}
 	for _, stage := range p.def.Stages {

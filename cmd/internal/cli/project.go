@@ -25,11 +25,12 @@ type project struct {
 type purpose struct {
 	// evaluates is for a command that needs every variable, and that shows the definition's warnings.
 	evaluates bool
-	writes    bool
+	// writes is for a command that changes a state folder, and begins for one that also makes it.
+	writes, begins bool
 }
 
 var (
-	toRun     = purpose{evaluates: true, writes: true}
+	toRun     = purpose{evaluates: true, writes: true, begins: true}
 	toPlan    = purpose{evaluates: true}
 	toAnswer  = purpose{writes: true}
 	toInspect = purpose{}
@@ -48,7 +49,7 @@ func (a *app) withProject(purpose purpose, do func(*project) error) error {
 		a.warnBriefly(diagnostics)
 	}
 	open := ledger.OpenReadOnly
-	if purpose.writes {
+	if _, err := os.Stat(p.stateDir); purpose.begins || (purpose.writes && err == nil) {
 		open = ledger.Open
 	}
 	if p.ledger, err = open(p.stateDir); err != nil {

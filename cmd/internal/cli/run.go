@@ -79,7 +79,9 @@ func (a *app) run(ctx context.Context, p *project, flags *runFlags, targets []st
 			options.Ask = newPrompt(a.err, p).ask
 		}
 	}
+	stopNotice := context.AfterFunc(ctx, announceStop)
 	summary, err := engine.Run(ctx, options)
+	stopNotice()
 	if closeErr := runner.Close(); closeErr != nil {
 		a.warnf("the work folders could not be cleared: %v", closeErr)
 	}
@@ -93,6 +95,14 @@ func (a *app) run(ctx context.Context, p *project, flags *runFlags, targets []st
 		return err
 	}
 	return statusOf(summary.Status)
+}
+
+// announceStop tells a person why baton does not end at once. It has a printer of its own, since progress goes on beside it.
+func announceStop() {
+	if screen := term.NewPrinter(os.Stderr); screen.Terminal() {
+		screen.Printf("\n%s\n", term.Yellow.Of("Stopping. Press Ctrl-C again to end at once."))
+		_ = screen.Flush()
+	}
 }
 
 // runArgs are the arguments that lead another run to the same cases.

@@ -12,7 +12,7 @@ import (
 const (
 	// passagesShown bounds a diff, and so the time that it takes.
 	passagesShown = 200
-	// surroundings is how many characters are shown on each side of a change.
+	// surroundings is how many columns are shown on each side of a change.
 	surroundings = 32
 	// nearby is how many bytes may lie between two changes that are shown as one passage.
 	nearby       = 24
@@ -113,7 +113,7 @@ func passageLength(text []string, changes []lcs.Diff) int {
 	n := 1
 	for ; n < len(changes); n++ {
 		gap := strings.Join(text[changes[n-1].ReplEnd:changes[n].ReplStart], "")
-		if len(gap) > nearby || len(strings.Join(text[changes[0].ReplStart:changes[n].ReplEnd], "")) > passageWidth {
+		if len(gap) > nearby || strings.Contains(gap, "\n") || len(strings.Join(text[changes[0].ReplStart:changes[n].ReplEnd], "")) > passageWidth {
 			break
 		}
 	}

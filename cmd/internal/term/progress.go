@@ -78,9 +78,11 @@ func (v *Progress) attemptEnded(attempt *ledger.Attempt) {
 	case attempt.Ending == ledger.Interrupted:
 		v.line(Yellow.Of("cut off"), attempt.Address, Plain.Of("after "+cost))
 	case attempt.Ending == ledger.Faulted: // its step or verdict tells why
-	case attempt.Ending == stages.Succeeded, strings.Contains(attempt.Address, ".check."):
-		// What a check's exit status means is for the verdict to say.
+	case attempt.Ending == stages.Succeeded:
 		v.line(Status("done"), attempt.Address, Plain.Of(cost))
+	case strings.Contains(attempt.Address, ".check."):
+		// What a check's exit status means is for the verdict to say.
+		v.line(Dim.Of("ended"), attempt.Address, Plain.Of(cost+", "+attempt.Problem))
 	default:
 		v.line(Status("failed"), attempt.Address, Plain.Of(cost+", "+attempt.Problem))
 	}

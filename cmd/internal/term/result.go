@@ -21,7 +21,9 @@ func (p *Printer) Failure(place Place, failure event.Failure, logOptions ...stri
 	if attempt := failure.Attempt; attempt != nil {
 		for _, breach := range attempt.Breaches {
 			p.Block("  ", Plain.Of(breach.Message))
-			p.Findings("    ", breach.Places, FindingsInFull)
+			if len(breach.Places) != 1 || !strings.Contains(breach.Message, breach.Places[0].String()) {
+				p.Findings("    ", breach.Places, FindingsInFull)
+			}
 		}
 		p.Block("  | ", Plain.Of(attempt.Tail))
 		if attempt.Hint != "" {
@@ -92,11 +94,19 @@ func (p *Printer) Copies(place Place, copies []event.Copy) bool {
 	var table Table
 	for _, c := range copies {
 		if c.Status == event.Refused || c.Status == event.Withheld {
-			table.Add(Status(c.Status), Plain.Of(place.Path(c.Path)), Plain.Of(c.Detail))
+			table.Add(Status(c.Status), Plain.Of(place.Path(c.Path)), Plain.Of(CopyDetail(c)))
 		}
 	}
 	p.Table("", &table)
 	return len(table.rows) > 0
+}
+
+// CopyDetail is why a copy is not written, to stand after its path.
+func CopyDetail(c event.Copy) string {
+	if rest, ok := strings.CutPrefix(c.Detail, c.Path+" "); ok {
+		return "it " + rest
+	}
+	return c.Detail
 }
 
 // Summary prints how a run ended, on one line.

@@ -83,12 +83,12 @@ func clip(text string, columns int) string {
 	return text
 }
 
-// clipStart keeps the last characters of text, and marks a cut.
-func clipStart(text string, characters int) string {
+// clipStart keeps the last columns of text, and marks a cut.
+func clipStart(text string, columns int) string {
 	at := len(text)
-	for ; characters > 0 && at > 0; characters-- {
+	for columns > 0 && at > 0 {
 		_, size := utf8.DecodeLastRuneInString(text[:at])
-		at -= size
+		at, columns = at-size, columns-max(1, width(text[at-size:at]))
 	}
 	if at == 0 {
 		return text
