@@ -37,6 +37,9 @@ func (s *Store) Path(name string, digest contracts.Digest) string {
 // Get returns a stored result. The error wraps ErrLost if it is absent or altered.
 func (s *Store) Get(ctx context.Context, name string, digest contracts.Digest) (contracts.Content, error) {
 	path := s.Path(name, digest)
+	if err := s.Pin(ResultMark(path)); err != nil {
+		return contracts.Content{}, err
+	}
 	content, err := s.Scan(ctx, path)
 	if IsGone(err) || err == nil && content.Digest != digest {
 		return contracts.Content{}, fmt.Errorf("%s: %w", path, ErrLost)
@@ -157,6 +160,9 @@ func seal(ctx context.Context, root string, entry *contracts.Entry, stamp Stamp)
 }
 
 func (s *Store) install(ctx context.Context, from, name string, content contracts.Content) error {
+	if err := s.Pin(ResultMark(content.Path)); err != nil {
+		return err
+	}
 	err := renameNew(from, content.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := Prepare(s.dir); err != nil {

@@ -83,6 +83,9 @@ func (a *Attempt) fields() []any {
 // StartAttempt records an attempt as running and gives it its ID. A case given as holder holds it.
 // With a deed, it is an irreversible stage's, and the record is on disk before StartAttempt returns.
 func (l *Ledger) StartAttempt(a *Attempt, recipe pipeline.Recipe, holder int64, deed contracts.Digest) error {
+	if err := l.store.Pin(KeyMark(a.Key.String())); err != nil {
+		return err
+	}
 	a.Ending, a.StartedAt = Running, time.Now()
 	if deed.IsZero() {
 		return l.write(func(c *conn) error { return c.addAttempt(a, recipe, holder) })
@@ -127,7 +130,14 @@ func (l *Ledger) Attempt(id int64) (*Attempt, error) {
 
 // LastAttempt finds the latest attempt with this key that ran to its end.
 func (l *Ledger) LastAttempt(key contracts.Key) (*Attempt, error) {
-	return get(l, (*Attempt).fields, selectAttempts+"key = ?"+concluded+" ORDER BY id DESC LIMIT 1", key.String())
+	if err := l.store.Pin(KeyMark(key.String())); err != nil {
+		return nil, err
+	}
+	attempt, err := get(l, (*Attempt).fields, selectAttempts+"key = ?"+concluded+" ORDER BY id DESC LIMIT 1", key.String())
+	if err == nil && attempt.Round != 0 {
+		l.store.Touch(FoundMark(key.String()))
+	}
+	return attempt, err
 }
 
 // AttemptsAt lists the latest attempts at an address, newest first. A negative limit lists all.

@@ -29,6 +29,7 @@ type digestCache struct {
 
 // Digest implements store.DigestCache.
 func (l *Ledger) Digest(path string, stamp store.Stamp) (contracts.Digest, bool) {
+	l.touchDigest(path)
 	l.digests.mu.Lock()
 	entry, ok := l.digests.unsaved[path]
 	l.digests.mu.Unlock()
@@ -45,6 +46,7 @@ func (l *Ledger) Digest(path string, stamp store.Stamp) (contracts.Digest, bool)
 
 // RememberDigest implements store.DigestCache.
 func (l *Ledger) RememberDigest(path string, stamp store.Stamp, digest contracts.Digest) {
+	l.touchDigest(path)
 	l.digests.mu.Lock()
 	if l.digests.unsaved == nil {
 		l.digests.unsaved = map[string]digestEntry{}
@@ -77,6 +79,7 @@ func (l *Ledger) saveDigests() {
 
 // Measurement implements measure.Cache.
 func (l *Ledger) Measurement(key contracts.Key) ([]byte, bool) {
+	l.store.Touch(MeasurementMark(key.String()))
 	value, err := get(l, itself[[]byte], "SELECT value FROM measurements WHERE key = ?", key.String())
 	if err != nil {
 		return nil, false

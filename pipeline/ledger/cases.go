@@ -47,6 +47,9 @@ func (l *Ledger) SaveCase(owner CaseOwner, kase *gates.Case, holds []int64) erro
 
 // FindCase finds the latest case with this identity, with its rounds.
 func (l *Ledger) FindCase(identity contracts.Digest) (*gates.Case, error) {
+	if err := l.store.Pin(CaseMark(identity.String())); err != nil {
+		return nil, err
+	}
 	return l.loadCase("identity = ? ORDER BY id DESC LIMIT 1", identity.String())
 }
 
@@ -87,6 +90,9 @@ func (c *conn) hold(kase, attempt int64) error {
 
 // Held lists the attempts that a case holds, oldest first.
 func (l *Ledger) Held(kase int64) ([]Attempt, error) {
+	if err := l.store.Pin(HoldsMark(kase)); err != nil {
+		return nil, err
+	}
 	return list(l, (*Attempt).fields, selectAttempts+"id IN (SELECT attempt_id FROM holds WHERE case_id = ?)"+concluded+" ORDER BY id", kase)
 }
 

@@ -35,6 +35,9 @@ func (l *Ledger) AddPublication(p *Publication) error {
 
 // Publication finds the latest publication of this content at this path.
 func (l *Ledger) Publication(path string, digest contracts.Digest) (*Publication, error) {
+	if err := l.store.Pin(PublicationMark(path, digest.String())); err != nil {
+		return nil, err
+	}
 	return get(l, (*Publication).fields, "SELECT "+publicationColumns+" FROM publications WHERE path = ? AND digest = ? ORDER BY id DESC LIMIT 1",
 		path, digest.String())
 }

@@ -82,6 +82,9 @@ func (c *conn) putQuestion(onConflict string, q *Question) error {
 
 // Question finds what was asked, and answered, under a key.
 func (l *Ledger) Question(key contracts.Digest) (*Question, error) {
+	if err := l.store.Pin(QuestionMark(key.String())); err != nil {
+		return nil, err
+	}
 	return get(l, (*Question).fields, "SELECT "+questionColumns+" FROM questions WHERE key = ?", key.String())
 }
 

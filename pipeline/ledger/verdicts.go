@@ -33,6 +33,9 @@ func (l *Ledger) SaveVerdict(scope Scope, run int64, v *gates.Verdict) error {
 		fields = append(fields, check.Definition.String())
 	}
 	fingerprint := contracts.DigestOfFields(fields...).String()
+	if err := l.store.Pin(VerdictMark(fingerprint)); err != nil {
+		return err
+	}
 	return l.write(func(c *conn) error {
 		known, err := one(c, itself[int64], "SELECT id FROM verdicts WHERE fingerprint = ?", fingerprint)
 		if err == nil {

@@ -11,7 +11,8 @@ CREATE TABLE runs (
   targets    TEXT,
   counts     TEXT,
   lock       TEXT NOT NULL,
-  boot       TEXT NOT NULL
+  boot       TEXT NOT NULL,
+  collected  INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX runs_running ON runs (id) WHERE status = 'running';
 
@@ -28,7 +29,7 @@ CREATE TABLE steps (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE attempts (
-  id         INTEGER PRIMARY KEY,
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
   run_id     INTEGER NOT NULL,
   pipeline   TEXT NOT NULL,
   address    TEXT NOT NULL,
@@ -52,6 +53,7 @@ CREATE TABLE attempts (
 CREATE INDEX attempts_key ON attempts (key);
 CREATE INDEX attempts_address ON attempts (address);
 CREATE INDEX attempts_run ON attempts (run_id);
+CREATE INDEX attempts_round ON attempts (round_id) WHERE round_id IS NOT NULL;
 
 CREATE TABLE deeds (
   identity   TEXT NOT NULL,
@@ -60,7 +62,7 @@ CREATE TABLE deeds (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE verdicts (
-  id          INTEGER PRIMARY KEY,
+  id          INTEGER PRIMARY KEY AUTOINCREMENT,
   run_id      INTEGER NOT NULL,
   pipeline    TEXT NOT NULL,
   gate        TEXT NOT NULL,
@@ -84,9 +86,10 @@ CREATE TABLE checks (
   attempt_id INTEGER,
   PRIMARY KEY (verdict_id, position)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX checks_failed ON checks (definition) WHERE status = 'fail';
 
 CREATE TABLE cases (
-  id        INTEGER PRIMARY KEY,
+  id        INTEGER PRIMARY KEY AUTOINCREMENT,
   pipeline  TEXT NOT NULL,
   identity  TEXT NOT NULL,
   variables TEXT NOT NULL,
@@ -109,7 +112,7 @@ CREATE TABLE holds (
 CREATE INDEX holds_attempt ON holds (attempt_id);
 
 CREATE TABLE rounds (
-  id        INTEGER PRIMARY KEY,
+  id        INTEGER PRIMARY KEY AUTOINCREMENT,
   case_id   INTEGER NOT NULL,
   number    INTEGER NOT NULL,
   run_id    INTEGER NOT NULL,
@@ -131,6 +134,7 @@ CREATE TABLE rounds (
   UNIQUE (case_id, number)
 ) STRICT;
 CREATE INDEX rounds_run ON rounds (run_id);
+CREATE INDEX rounds_before ON rounds (before_id);
 
 CREATE TABLE trials (
   round_id   INTEGER NOT NULL,
@@ -180,7 +184,7 @@ CREATE TABLE questions (
 CREATE INDEX questions_case ON questions (case_id);
 
 CREATE TABLE publications (
-  id           INTEGER PRIMARY KEY,
+  id           INTEGER PRIMARY KEY AUTOINCREMENT,
   run_id       INTEGER NOT NULL,
   path         TEXT NOT NULL,
   digest       TEXT NOT NULL,
@@ -222,3 +226,13 @@ CREATE TABLE announcements (
   question TEXT NOT NULL,
   PRIMARY KEY (notify, question)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE users (
+  name     TEXT PRIMARY KEY,
+  pipeline TEXT NOT NULL,
+  targeted INTEGER NOT NULL,
+  keep     INTEGER NOT NULL,
+  used     INTEGER NOT NULL,
+  finished INTEGER NOT NULL,
+  marks    BLOB NOT NULL
+) STRICT;
