@@ -11,6 +11,7 @@ import (
 	"baton/contracts"
 	"baton/contracts/schema"
 	"baton/pipeline"
+	"baton/pipeline/collect"
 	"baton/pipeline/ledger"
 )
 
@@ -25,6 +26,11 @@ func ApproveEdited(ctx context.Context, def *pipeline.Definition, l *ledger.Ledg
 			}
 		}
 	}
+	use, err := collect.Begin(l, def, nil)
+	if err != nil {
+		return err
+	}
+	defer use.End(false)
 	answered := asked
 	answered.Answer, answered.Subject, answered.Show = ledger.Approved, slices.Clone(asked.Subject), slices.Clone(asked.Show)
 	var edits []ledger.Edit
@@ -96,7 +102,7 @@ func addEdit(l *ledger.Ledger, edits []ledger.Edit, id int64, output contracts.S
 		if err != nil {
 			return nil, err
 		}
-		attempt.Reason, attempt.StartedAt, attempt.Seconds, attempt.Dollars = "a person edited its result", time.Now(), 0, 0
+		attempt.Reason, attempt.StartedAt, attempt.Seconds, attempt.Dollars = ledger.EditedReason, time.Now(), 0, 0
 		at, edits = len(edits), append(edits, ledger.Edit{Attempt: attempt, Recipe: recipe})
 	}
 	outputs := edits[at].Attempt.Outputs

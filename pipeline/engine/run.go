@@ -8,6 +8,7 @@ import (
 
 	"baton/contracts"
 	"baton/pipeline"
+	"baton/pipeline/collect"
 	"baton/pipeline/event"
 	"baton/pipeline/ledger"
 )
@@ -17,6 +18,7 @@ type run struct {
 	*worker
 	record ledger.Run
 	viewer *event.Queue
+	use    *collect.Run // nil in a plan
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -80,7 +82,11 @@ func newRun(options Options, dry bool) *run {
 func (r *run) carryOut(ctx context.Context) (*event.Summary, error) {
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.cancel(nil)
+	if err := r.pinUse(); err != nil {
+		return nil, err
+	}
 	if err := r.begin(&r.record); err != nil {
+		r.endUse(ctx, nil)
 		return nil, err
 	}
 	r.emit(event.Event{Type: event.RunStarted, Run: new(r.record)})
@@ -93,7 +99,7 @@ func (r *run) carryOut(ctx context.Context) (*event.Summary, error) {
 		r.loop()
 	}
 	r.clock.pause()
-	return r.end()
+	return r.end(ctx)
 }
 
 // loop applies replies until no task is left.
@@ -145,7 +151,7 @@ func (r *run) flush() {
 	r.viewer.Flush()
 }
 
-func (r *run) end() (*event.Summary, error) {
+func (r *run) end(ctx context.Context) (*event.Summary, error) {
 	var spentScratch []string
 	for _, g := range r.gates {
 		g.release()
@@ -164,6 +170,7 @@ func (r *run) end() (*event.Summary, error) {
 	if fatal := (fatalError{}); errors.As(context.Cause(r.ctx), &fatal) {
 		err = fatal.error
 	}
+	r.endUse(ctx, &summary.Run)
 	r.emit(event.Event{Type: event.RunEnded, Summary: summary})
 	r.flush()
 	return summary, err

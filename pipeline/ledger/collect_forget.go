@@ -39,7 +39,8 @@ func (l *Ledger) ForgetQuestions(questions []QuestionEntry) error {
 				return err
 			}
 		}
-		return nil
+		_, err := c.exec("DELETE FROM announcements WHERE question NOT IN (SELECT key FROM questions)")
+		return err
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,8 @@ type app struct {
 	json       bool
 	vars       []string
 	varFiles   []string
+	// scheduledAt is the planned time of the run in hand, and zero for a run by hand.
+	scheduledAt time.Time
 }
 
 // Main carries out a command line and gives the exit status.
@@ -71,6 +74,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Run a pipeline:", a.runCommand(), a.planCommand(), a.validateCommand())
+	group("Run unattended:", a.loopCommand(), a.serveCommand(), a.gcCommand())
 	group("Answer a gate:", a.approveCommand(), a.rejectCommand())
 	group("Look back:", a.runsCommand(), a.showCommand(), a.logsCommand(), a.pathCommand(), a.whyCommand())
 	group("Improve the loop:", a.fixesCommand())
