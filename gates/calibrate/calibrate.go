@@ -55,7 +55,7 @@ func Calibrate(good, bad []float64, present gates.Limits) (Calibration, error) {
 		return Calibration{}, err
 	}
 	good, bad = slices.Sorted(slices.Values(good)), slices.Sorted(slices.Values(bad))
-	c := Calibration{Good: describe(good), Bad: describe(bad), Present: effect(present, good, bad)}
+	c := Calibration{Good: Describe(good), Bad: Describe(bad), Present: effect(present, good, bad)}
 	if len(good) < LeastGood {
 		c.Histogram = histogram(good, bad, good)
 		c.Needed = LeastGood - len(good)
@@ -159,10 +159,11 @@ func naturalBounds(good, bad []float64, present gates.Limits) (low, high float64
 }
 
 func effect(limits gates.Limits, good, bad []float64) Effect {
-	return Effect{Limits: limits, Good: tally(limits, good), Bad: tally(limits, bad)}
+	return Effect{Limits: limits, Good: TallyOf(limits, good), Bad: TallyOf(limits, bad)}
 }
 
-func tally(limits gates.Limits, values []float64) (t Tally) {
+// TallyOf counts what the limits make of the values.
+func TallyOf(limits gates.Limits, values []float64) (t Tally) {
 	for _, value := range values {
 		switch limits.Judge(value) {
 		case gates.Fail:

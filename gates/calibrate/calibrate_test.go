@@ -113,7 +113,7 @@ func TestProposalHoldsItsInvariants(t *testing.T) {
 		if limits.FailAbove != nil && *limits.WarnAbove > *limits.FailAbove || limits.FailBelow != nil && *limits.WarnBelow < *limits.FailBelow {
 			t.Fatalf("a warn limit is past its fail limit: %s", text)
 		}
-		if c.Proposed.Good.Rejected != tally(limits, c.Outliers).Rejected {
+		if c.Proposed.Good.Rejected != TallyOf(limits, c.Outliers).Rejected {
 			t.Fatalf("a usual good sample is rejected: %s", text)
 		}
 		if c.Proposed.Bad.Rejected != len(bad)-c.Overlap {

@@ -27,10 +27,12 @@ type Bin struct {
 	Bad  int     `json:"bad"`
 }
 
-func describe(sorted []float64) *Distribution {
-	if len(sorted) == 0 {
+// Describe sums values up. With none it gives nil.
+func Describe(values []float64) *Distribution {
+	if len(values) == 0 {
 		return nil
 	}
+	sorted := slices.Sorted(slices.Values(values))
 	return &Distribution{
 		Count: len(sorted), Min: sorted[0], Max: sorted[len(sorted)-1],
 		LowerQuartile: quantile(sorted, 0.25), Median: quantile(sorted, 0.5), UpperQuartile: quantile(sorted, 0.75),

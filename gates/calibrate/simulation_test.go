@@ -40,7 +40,7 @@ func TestNewGoodResultsAreSeldomRejected(t *testing.T) {
 			}
 			var warned, rejected float64
 			for range calibrations {
-				got := tally(calibrate(t, draw(size), nil, source.present).Proposed.Limits, draw(fresh))
+				got := TallyOf(calibrate(t, draw(size), nil, source.present).Proposed.Limits, draw(fresh))
 				warned += float64(got.Warned) / (calibrations * fresh)
 				rejected += float64(got.Rejected) / (calibrations * fresh)
 			}

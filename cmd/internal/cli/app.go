@@ -77,7 +77,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Run unattended:", a.loopCommand(), a.serveCommand(), a.gcCommand())
 	group("Answer a gate:", a.approveCommand(), a.rejectCommand())
 	group("Look back:", a.runsCommand(), a.showCommand(), a.logsCommand(), a.pathCommand(), a.whyCommand())
-	group("Improve the loop:", a.fixesCommand())
+	group("Improve the loop:", a.fixesCommand(), a.auditCommand(), a.calibrateCommand())
 	return root
 }
 

@@ -1,0 +1,285 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"baton/contracts"
+	"baton/contracts/store"
+	"baton/gates"
+	"baton/gates/measure"
+	"baton/pipeline"
+	"baton/pipeline/ledger"
+	"baton/stages"
+	"baton/stages/local"
+	"baton/stages/secrets"
+)
+
+// Bench carries out checks outside a run, on any files, and records nothing.
+type Bench struct {
+	def    *pipeline.Definition
+	ledger *ledger.Ledger
+	vault  *secrets.Vault
+	meter  *measure.Meter
+
+	expand     sync.Once
+	expansion  *pipeline.Expansion
+	unexpanded error
+	instances  map[pipeline.Address][]*pipeline.Gate // by block
+
+	mu      sync.Mutex
+	scratch string // the state folder of commands, made for the first of them
+	runner  *local.Runner
+}
+
+// NewBench returns a bench for a definition and its ledger, which should be open for reading only.
+func NewBench(def *pipeline.Definition, records *ledger.Ledger, vault *secrets.Vault) *Bench {
+	return &Bench{def: def, ledger: records, vault: vault, meter: measure.NewMeter(records.Store(), records)}
+}
+
+// Close removes what commands left behind.
+func (b *Bench) Close() error {
+	if b.runner == nil {
+		return nil
+	}
+	return errors.Join(b.runner.Close(), store.Remove(b.scratch))
+}
+
+// world puts files in the place of outputs.
+type world struct {
+	meter  *measure.Meter
+	paths  map[pipeline.OutputRef]string
+	missed bool // it was asked for an output that it lacks
+}
+
+func (w *world) Output(ref pipeline.OutputRef) (string, bool) {
+	path, ok := w.paths[ref]
+	w.missed = w.missed || !ok
+	return path, ok
+}
+
+func (w *world) Settled(pipeline.Address) bool { return false }
+
+func (w *world) Measure(ctx context.Context, name string, files []measure.File, fields []string) (json.RawMessage, error) {
+	return w.meter.Take(ctx, name, files, fields)
+}
+
+// expanded gives the instances that can be told without a run.
+func (b *Bench) expanded(ctx context.Context) *pipeline.Expansion {
+	b.expand.Do(func() {
+		var err error
+		if b.expansion, err = b.def.Evaluator.Expand(ctx, &world{meter: b.meter}); err != nil {
+			b.expansion, b.unexpanded = &pipeline.Expansion{}, err
+		}
+		b.instances = map[pipeline.Address][]*pipeline.Gate{}
+		for _, instance := range b.expansion.Gates {
+			if block := instance.Addr.Block(); instance.Unexpanded == nil {
+				b.instances[block] = append(b.instances[block], instance)
+			}
+		}
+	})
+	return b.expansion
+}
+
+// instancesOf gives those of one gate, and the evaluator that knows them.
+func (b *Bench) instancesOf(ctx context.Context, gate *pipeline.Gate) (pipeline.Evaluator, []*pipeline.Gate) {
+	evaluator := b.expanded(ctx).Evaluator
+	return evaluator, b.instances[gate.Addr]
+}
+
+// gauge is one check of one gate instance.
+type gauge struct {
+	*Bench
+	gate  pipeline.Address
+	check *pipeline.Check
+}
+
+var errNoInstance = errors.New("no instance of its gate is known without a run; if the for_each needs a variable, give it with --var")
+
+// gaugeFor prefers the instance that reads the given outputs. Failing that, the first stands for all.
+func (b *Bench) gaugeFor(ctx context.Context, gate *pipeline.Gate, check string, outputs map[pipeline.OutputRef]string) (gauge, error) {
+	_, instances := b.instancesOf(ctx, gate)
+	if len(instances) == 0 {
+		return gauge{}, cmp.Or(b.unexpanded, errNoInstance)
+	}
+	instance := instances[max(0, slices.IndexFunc(instances, func(instance *pipeline.Gate) bool {
+		return !slices.ContainsFunc(instance.Reads, func(ref pipeline.OutputRef) bool { return outputs[ref] == "" })
+	}))]
+	return gauge{b, instance.Addr, instance.Checks[slices.IndexFunc(instance.Checks, func(c *pipeline.Check) bool { return c.Name == check })]}, nil
+}
+
+// Reading is what a check made of some files.
+type Reading struct {
+	Status   gates.Status `json:"status"`
+	Value    *float64     `json:"value,omitempty"`
+	Findings int          `json:"findings,omitempty"`
+	limits   gates.Limits
+}
+
+// read carries the check out. Outputs are absolute paths, under the names that any instance of their stage has.
+func (g gauge) read(ctx context.Context, outputs map[pipeline.OutputRef]string) (Reading, error) {
+	view := &world{meter: g.meter, paths: g.pathsIn(outputs)}
+	task, err := g.expansion.Evaluator.Check(ctx, g.gate, g.check.Name, view)
+	if err != nil || task.Skip {
+		return Reading{Status: gates.Skipped}, err
+	}
+	var printed stages.Result
+	if task.Task != nil {
+		if printed, err = g.run(ctx, task.Task, view); err != nil {
+			return Reading{}, err
+		}
+		if printed.Ending == stages.Crashed && printed.ExitCode < stages.ExitNotExecutable && g.check.Kind != pipeline.CheckValue {
+			return Reading{Status: gates.Fail}, nil
+		}
+		if printed.Ending != stages.Succeeded {
+			return Reading{}, commandError(printed)
+		}
+	}
+	seen, err := g.expansion.Evaluator.Observe(ctx, g.gate, g.check.Name, printed.Stdout, view)
+	if err != nil {
+		return Reading{}, err
+	}
+	if printed.StdoutCut && (seen.Value != nil || seen.Assert != nil || g.check.Kind == pipeline.CheckFindings) {
+		return Reading{}, fmt.Errorf("its command printed more than the %d bytes that stdout holds", stages.StdoutLimit)
+	}
+	return readingOf(g.check, seen, printed.Stdout)
+}
+
+func (g gauge) pathsIn(outputs map[pipeline.OutputRef]string) map[pipeline.OutputRef]string {
+	paths := map[pipeline.OutputRef]string{}
+	for _, ref := range g.check.Reads {
+		if path, ok := lookUp(outputs, ref); ok {
+			paths[ref] = path
+		}
+	}
+	return paths
+}
+
+// lookUp finds an output under its own name, or else as the only one that is like it.
+func lookUp(outputs map[pipeline.OutputRef]string, ref pipeline.OutputRef) (path string, ok bool) {
+	if path, ok = outputs[ref]; ok {
+		return path, true
+	}
+	found := 0
+	for other, at := range outputs {
+		if alike(other, ref) {
+			path, found = at, found+1
+		}
+	}
+	return path, found == 1
+}
+
+func readingOf(check *pipeline.Check, seen *pipeline.Observation, stdout string) (Reading, error) {
+	switch {
+	case check.Kind == pipeline.CheckValue:
+	case len(seen.Findings) > 0 || (seen.Assert != nil && !*seen.Assert):
+		return Reading{Status: gates.Fail, Findings: len(seen.Findings)}, nil
+	default:
+		return Reading{Status: gates.Pass}, nil
+	}
+	value := seen.Value
+	if value == nil {
+		number, err := strconv.ParseFloat(lastLine(stdout), 64)
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			return Reading{}, fmt.Errorf("its value %.80q is not a number", lastLine(stdout))
+		}
+		value = &number
+	}
+	return Reading{Status: seen.Limits.Judge(*value), Value: value, limits: seen.Limits}, nil
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
+}
+
+func commandError(result stages.Result) error {
+	problem := fmt.Sprintf("its command exited with status %d", result.ExitCode)
+	switch result.Ending {
+	case stages.TimedOut:
+		problem = "its command timed out"
+	case stages.Breached:
+		problem = "its command breached its contract"
+	}
+	if said := cmp.Or(result.Hint, lastLine(result.Tail)); said != "" {
+		problem += ": " + said
+	}
+	return errors.New(problem)
+}
+
+func (g gauge) run(ctx context.Context, task *pipeline.Task, view *world) (stages.Result, error) {
+	attempt := stages.Attempt{
+		Owner: pipeline.CheckAddress(g.gate, g.check.Name), Command: task.Command, Env: task.Env, PassEnv: task.PassEnv, Secrets: task.Secrets,
+		Timeout: task.Timeout, Project: task.Project, KeepStdout: true, Log: "logs/" + rand.Text() + ".log",
+	}
+	for _, input := range task.Inputs {
+		laid := stages.Input{Name: input.Name, Read: input.Read}
+		for _, member := range input.Members { // a check is handed nothing but outputs
+			content, err := g.ledger.Store().Scan(ctx, view.paths[*member.From])
+			if err != nil {
+				return stages.Result{}, err
+			}
+			laid.Members = append(laid.Members, stages.File{At: member.At, Origin: member.From.String(), Content: content})
+		}
+		attempt.Inputs = append(attempt.Inputs, laid)
+	}
+	var reports []string
+	for _, output := range task.Outputs {
+		attempt.Outputs, reports = append(attempt.Outputs, output.Output), append(reports, output.At)
+	}
+	project := cmp.Or(task.Project, &stages.Project{Dir: g.def.Dir, Tools: g.def.Tools})
+	files, err := local.ProjectFiles(ctx, g.ledger.Store(), project.Dir, project.Tools, task.Command.Words, task.Uses, reports)
+	if err != nil {
+		return stages.Result{}, err
+	}
+	attempt.Files = files
+	runner, err := g.openRunner()
+	if err != nil {
+		return stages.Result{}, err
+	}
+	return runner.Run(ctx, attempt)
+}
+
+func (b *Bench) openRunner() (_ *local.Runner, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.runner == nil {
+		if b.scratch, err = os.MkdirTemp("", "baton-"); err != nil {
+			return nil, err
+		}
+		b.runner = local.New(local.Options{ProjectDir: b.def.Dir, Tools: b.def.Tools, Store: store.New(b.scratch, b.ledger), Vault: b.vault})
+	}
+	return b.runner, nil
+}
+
+// stored finds those of a verdict's results that are like the given outputs. The error wraps store.ErrLost if one is gone.
+func (b *Bench) stored(ctx context.Context, subject []gates.Judged, reads []pipeline.OutputRef) (map[pipeline.OutputRef]string, error) {
+	paths := map[pipeline.OutputRef]string{}
+	for _, judged := range subject {
+		ref := refOf(judged)
+		if !slices.ContainsFunc(reads, func(read pipeline.OutputRef) bool { return alike(read, ref) }) {
+			continue
+		}
+		path, err := b.pathOf(ctx, judged.Stored)
+		if err != nil {
+			return nil, err
+		}
+		paths[ref] = path
+	}
+	return paths, nil
+}
+
+func (b *Bench) pathOf(ctx context.Context, result contracts.Stored) (string, error) {
+	content, err := b.ledger.Store().Get(ctx, result.File(), result.Digest)
+	return content.Path, err
+}
