@@ -275,3 +275,21 @@ func TestHugeLogStreamsInFlatMemory(t *testing.T) {
 		t.Errorf("it took %d MiB", peak>>20)
 	}
 }
+
+func TestWhatWasTypedBeforeTheQuestionAnswersNothing(t *testing.T) {
+	t.Parallel()
+	dir := folderWith(t, strings.Replace(askingPipeline, `run = "`, `pass_env = ["HERE"]`+"\n"+`run = "cat $HERE/go; `, 1))
+	if err := syscall.Mkfifo(filepath.Join(dir, "go"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	s := onScreen(t, batonIn(t, dir, "run"))
+	s.await(`stage\.write`)
+	s.press("y\n")
+	s.await(`y\r\n`)
+	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	s.await(`Approve\?`)
+	s.press("l\n")
+	s.ends(3)
+}

@@ -47,7 +47,7 @@ func (w *worker) attempt(ctx context.Context, d *draft, req request, reason stri
 		record.Ending, record.Problem, record.Seconds = ledger.Faulted, w.Mask(runErr.Error()), result.Duration.Seconds()
 	}
 	record.Dollars = result.Told.Dollars
-	if runErr != nil && result.Duration == 0 && req.irreversible {
+	if req.irreversible && result.Duration == 0 && result.Ending != stages.Succeeded {
 		// The command never started, so the deed is still to do.
 		runErr = errors.Join(runErr, w.Ledger.ForgetDeed(req.deed, record.ID))
 	}

@@ -133,7 +133,7 @@ func (w *worker) freshAttempt(d *draft, req request) (*ledger.Attempt, string, e
 		return attempt, "", nil
 	case req.forced:
 		return nil, "it was forced", nil
-	case failed && req.check != nil && w.Retry:
+	case failed && !couldBeJudged(attempt, req), failed && req.check != nil && w.Retry:
 		return nil, "it failed last time", nil
 	case held != nil && (!d.cache.Enabled || held.ID == attempt.ID || failed):
 		return held, "", nil
@@ -141,7 +141,7 @@ func (w *worker) freshAttempt(d *draft, req request) (*ledger.Attempt, string, e
 		return nil, uncachedReason(d), nil
 	case d.cache.MaxAge > 0 && time.Since(attempt.StartedAt) > d.cache.MaxAge:
 		return nil, fmt.Sprintf("its result is older than %s", d.cache.MaxAge), nil
-	case !failed, req.check != nil && req.check.judgesByExit && isVerdict(attempt):
+	case !failed, req.check != nil && isVerdict(attempt):
 		return attempt, "", nil
 	case req.mendable:
 		if overcome, err := w.Ledger.Overcome(attempt.ID); err != nil || overcome {
@@ -149,6 +149,18 @@ func (w *worker) freshAttempt(d *draft, req request) (*ledger.Attempt, string, e
 		}
 	}
 	return nil, "it failed last time", nil
+}
+
+// couldBeJudged reports whether a failed attempt may stand in a case's history. A broken check, or a source that changed, says nothing of a result.
+func couldBeJudged(attempt *ledger.Attempt, req request) bool {
+	if req.check == nil {
+		return !sourceChanged(attempt)
+	}
+	return attempt.Ending == stages.TimedOut || (req.check.judgesByExit && isVerdict(attempt))
+}
+
+func sourceChanged(attempt *ledger.Attempt) bool {
+	return slices.ContainsFunc(attempt.Breaches, func(b contracts.Breach) bool { return b.Kind == contracts.SourceChanged })
 }
 
 // isVerdict reports whether a check's command failed by its own decision, and not for want of a program or by a signal.

@@ -107,7 +107,10 @@ type outcome struct {
 func (o *outcome) hasResult() bool { return o.status == ledger.Ran || o.status == ledger.Reused }
 
 // failedAttempt reports whether a stage's own command is to blame for its failure.
-func (o *outcome) failedAttempt() bool { return o.status == ledger.Failed && o.attempt != nil }
+// It is not when someone changed a source under it, so no fix is spent on that.
+func (o *outcome) failedAttempt() bool {
+	return o.status == ledger.Failed && o.attempt != nil && !sourceChanged(o.attempt)
+}
 
 // clears reports whether a gate lets results through.
 func (o *outcome) clears() bool { return o.status == ledger.Passed || o.status == ledger.Skipped }

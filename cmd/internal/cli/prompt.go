@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"baton/cmd/internal/term"
 	"baton/pipeline/ledger"
 )
@@ -26,6 +28,7 @@ func (p *prompt) ask(ctx context.Context, question *ledger.Question) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	p.discardTypeahead()
 	p.screen.Printf("\n")
 	p.screen.Asking(question)
 	p.screen.Exhibits(p.project.place, p.project.ledger.Store(), question)
@@ -46,6 +49,19 @@ func (p *prompt) ask(ctx context.Context, question *ledger.Question) error {
 		}
 		if !ok {
 			return nil
+		}
+	}
+}
+
+// discardTypeahead drops the lines typed before the question was shown, so that a stray "y" approves nothing.
+func (p *prompt) discardTypeahead() {
+	p.input.Reset(os.Stdin)
+	for line := make([]byte, 4096); ; {
+		if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, 0); err != nil || ready == 0 {
+			return
+		}
+		if n, _ := os.Stdin.Read(line); n == 0 {
+			return
 		}
 	}
 }
