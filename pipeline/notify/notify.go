@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -32,7 +33,7 @@ type Notifier struct {
 
 // Delivery is what became of one notification.
 type Delivery struct {
-	Name    string `json:"name"`
+	Name    string `json:"name"`              // its position, from 1, if it has no name
 	Problem string `json:"problem,omitempty"` // masked; empty when it was sent
 }
 
@@ -47,7 +48,13 @@ func (n Notifier) Send(ctx context.Context, run *event.Summary) []Delivery {
 	}
 	facts := pipeline.RunFacts{ID: run.ID, Status: string(run.Status), Summary: describe(run, n.mask)}
 
-	due := slices.DeleteFunc(slices.Clone(n.Definition.Notifies), func(notify *pipeline.Notify) bool { return !n.due(notify, run.Status, questions) })
+	var due []pipeline.Notify
+	for i, declared := range n.Definition.Notifies {
+		notify := *declared
+		if notify.Name = cmp.Or(notify.Name, strconv.Itoa(i+1)); n.due(notify, run.Status, questions) {
+			due = append(due, notify)
+		}
+	}
 	deliveries := make([]Delivery, len(due))
 	var sending sync.WaitGroup
 	for i, notify := range due {
@@ -65,7 +72,7 @@ func (n Notifier) Send(ctx context.Context, run *event.Summary) []Delivery {
 }
 
 // due tells of each question once, also when it is asked in a run that failed elsewhere.
-func (n Notifier) due(notify *pipeline.Notify, status ledger.RunStatus, questions []contracts.Digest) bool {
+func (n Notifier) due(notify pipeline.Notify, status ledger.RunStatus, questions []contracts.Digest) bool {
 	on := func(status ledger.RunStatus) bool { return slices.Contains(notify.On, string(status)) }
 	if len(questions) == 0 || !on(ledger.RunWaiting) || (status != ledger.RunWaiting && on(status)) {
 		return on(status)
@@ -74,7 +81,7 @@ func (n Notifier) due(notify *pipeline.Notify, status ledger.RunStatus, question
 	return err != nil || len(unannounced) > 0
 }
 
-func (n Notifier) deliver(ctx context.Context, notify *pipeline.Notify, facts pipeline.RunFacts) error {
+func (n Notifier) deliver(ctx context.Context, notify pipeline.Notify, facts pipeline.RunFacts) error {
 	message, task, err := notify.Resolve(facts)
 	if err != nil {
 		return err

@@ -14,8 +14,8 @@ import (
 const (
 	// longestSleep is how soon an answer, an edit or a jump of the clock is noticed.
 	longestSleep = time.Second
-	// reloadPause is how often a definition that does not load is tried again unedited: the fault may lie elsewhere.
-	reloadPause = 30 * time.Second
+	// ReloadPause is how often a definition that does not load is tried again unedited: the fault may lie elsewhere.
+	ReloadPause = 30 * time.Second
 )
 
 // Pipeline is what a loop runs. It reports its own faults to the user.
@@ -25,9 +25,10 @@ type Pipeline interface {
 	// Edited cheaply reports whether the definition has changed since Load.
 	Edited() bool
 	// Run runs what Load last read. It fails once it has taken limit, unless that is zero.
-	Run(ctx context.Context, limit time.Duration) *event.Summary
+	// A resumed run had been waiting for a person.
+	Run(ctx context.Context, limit time.Duration, resumed bool) *event.Summary
 	// Missed is told, once until the definition is mended, that a run is due and cannot start.
-	Missed(ctx context.Context, planned time.Time)
+	Missed(ctx context.Context)
 }
 
 // Clock tells the time as a wall clock does, and sleeps.
@@ -117,7 +118,7 @@ func (l *loop) step(ctx context.Context) Ending {
 	if ctx.Err() != nil {
 		return Interrupted
 	}
-	if l.Pipeline.Edited() || (l.broken() && l.now.Sub(l.failedAt).Abs() >= reloadPause) {
+	if l.Pipeline.Edited() || (l.broken() && l.now.Sub(l.failedAt).Abs() >= ReloadPause) {
 		l.goOn = l.load(l.now) || l.goOn // the edit may have taken the question away
 	}
 	if waiting := l.progress.Waiting; !waiting.IsZero() {
@@ -175,7 +176,7 @@ func (l *loop) run(ctx context.Context, planned time.Time) bool {
 	if l.broken() || !l.load(planned) {
 		if !l.missed {
 			l.missed = true
-			l.Pipeline.Missed(ctx, planned)
+			l.Pipeline.Missed(ctx)
 		}
 		return false
 	}
@@ -188,7 +189,7 @@ func (l *loop) run(ctx context.Context, planned time.Time) bool {
 		limit = max(budget-l.progress.spent, time.Nanosecond)
 	}
 	l.tell(Event{Type: Starting, Planned: planned, Resumed: resumed})
-	summary := l.Pipeline.Run(ctx, limit)
+	summary := l.Pipeline.Run(ctx, limit, resumed)
 	if summary.Status == ledger.RunInterrupted {
 		return true // it stays a missed time, for the next process to catch up
 	}

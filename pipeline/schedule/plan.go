@@ -14,6 +14,12 @@ import (
 	"baton/pipeline/ledger"
 )
 
+// The bounds of a pace that names none.
+const (
+	DefaultPaceMin = time.Minute
+	DefaultPaceMax = time.Hour
+)
+
 const (
 	longestJitter = 15 * time.Minute
 	// grace is how late a run may start and not count as missed.

@@ -123,9 +123,9 @@ func (r *rig) Load(planned time.Time) (pipeline.Schedule, bool) {
 
 func (r *rig) Edited() bool { return r.edited }
 
-func (r *rig) Missed(context.Context, time.Time) { r.missed++ }
+func (r *rig) Missed(context.Context) { r.missed++ }
 
-func (r *rig) Run(_ context.Context, limit time.Duration) *event.Summary {
+func (r *rig) Run(_ context.Context, limit time.Duration, _ bool) *event.Summary {
 	if r.runs = append(r.runs, started{r.planned, r.now, limit}); len(r.runs) > 1000 {
 		r.Fatal("the loop spins")
 	}

@@ -85,13 +85,17 @@ func (a *app) exit(ctx context.Context, err error) int {
 	if err == nil || errors.Is(err, syscall.EPIPE) {
 		return int(exitPassed)
 	}
-	first, rest, _ := strings.Cut(err.Error(), "\n")
-	a.err.Printf("%s %s\n", term.Red.Of("error:"), first)
-	a.err.Block("", term.Plain.Of(rest))
+	a.printError(err)
 	if _, ok := errors.AsType[usageError](err); ok {
 		return int(exitWrong)
 	}
 	return int(exitFailed)
+}
+
+func (a *app) printError(err error) {
+	first, rest, _ := strings.Cut(err.Error(), "\n")
+	a.err.Printf("%s %s\n", term.Red.Of("error:"), first)
+	a.err.Block("", term.Plain.Of(rest))
 }
 
 // warnf tells the user something beside the result.

@@ -67,6 +67,7 @@ func (a *app) load(allowUnset bool) (*project, []term.Diagnostic, error) {
 	}
 	options := hclspec.Options{
 		Dir: p.place.Dir, StateDir: p.stateDir, Vars: a.vars, VarFiles: a.varFiles, Environ: os.Environ(), AllowUnset: allowUnset,
+		ScheduledAt: a.scheduledAt,
 	}
 	var report hclspec.Report
 	p.def, report = hclspec.Load(options)

@@ -13,6 +13,7 @@ import (
 	"baton/cmd/internal/term"
 	"baton/pipeline/engine"
 	"baton/pipeline/event"
+	"baton/pipeline/ledger"
 	"baton/stages/local"
 )
 
@@ -30,6 +31,16 @@ func (a *app) addRunFlags(cmd *cobra.Command) *runFlags {
 	cmd.Flags().BoolVar(&f.Overwrite, "overwrite", false, "publish over files that baton did not write, or that were edited since")
 	a.addJSONFlag(cmd)
 	return f
+}
+
+// addWorkFlags adds the options that a plan has no use for.
+func addWorkFlags(cmd *cobra.Command, f *runFlags) {
+	addJobsFlag(cmd, f)
+	cmd.Flags().BoolVar(&f.FailFast, "fail-fast", false, "stop everything at the first failure")
+}
+
+func addJobsFlag(cmd *cobra.Command, f *runFlags) {
+	cmd.Flags().IntVarP(&f.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "run up to `N` commands at once")
 }
 
 // options gives the engine's options for these flags and targets.
@@ -57,8 +68,7 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  baton run\n  baton run --var video=talk.mp4\n  baton run edit --force edit\n  baton run --retry -m 'keep the intro'",
 	}
 	flags := a.addRunFlags(cmd)
-	cmd.Flags().IntVarP(&flags.Jobs, "jobs", "j", flags.Jobs, "run up to `N` commands at once")
-	cmd.Flags().BoolVar(&flags.FailFast, "fail-fast", false, "stop everything at the first failure")
+	addWorkFlags(cmd, flags)
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
 		return a.withProject(toRun, func(p *project) error { return a.run(cmd.Context(), p, flags, targets) })
 	}
@@ -71,30 +81,57 @@ func (a *app) run(ctx context.Context, p *project, flags *runFlags, targets []st
 		return err
 	}
 	p.place.RunArgs = a.runArgs(p, targets)
-	runner := local.New(local.Options{ProjectDir: p.def.Dir, Tools: p.def.Tools, Store: p.ledger.Store(), Vault: p.vault})
-	options.Runner, options.Watch = runner, a.streamEvents
-	if !a.json {
-		options.Watch = term.NewProgress(a.err, p.place, p.def).Show
-		if a.err.Terminal() && term.IsTerminal(os.Stdin) {
-			options.Ask = newPrompt(a.err, p).ask
-		}
+	if !a.json && a.err.Terminal() && term.IsTerminal(os.Stdin) {
+		options.Ask = newPrompt(a.err, p).ask
 	}
-	stopNotice := context.AfterFunc(ctx, announceStop)
-	summary, err := engine.Run(ctx, options)
-	stopNotice()
-	if closeErr := runner.Close(); closeErr != nil {
-		a.warnf("the work folders could not be cleared: %v", closeErr)
-	}
+	summary, err := a.carryOut(ctx, p, options)
 	if err != nil {
 		return err
-	}
-	if !a.json {
-		a.printResult(p, summary, options.Ask != nil)
 	}
 	if err := a.out.Flush(); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 	return statusOf(summary.Status)
+}
+
+// carryOut makes one run, shows it and notifies of it, for run, loop and serve alike.
+// Beside an error, the summary is that of a run that did not pass.
+func (a *app) carryOut(ctx context.Context, p *project, options engine.Options) (*event.Summary, error) {
+	runner := p.runner()
+	options.Runner, options.Watch = runner, a.streamEvents
+	if !a.json {
+		options.Watch = term.NewProgress(a.err, p.place, p.def).Show
+	}
+	stopNotice := context.AfterFunc(ctx, announceStop)
+	summary, err := engine.Run(ctx, options)
+	stopNotice()
+	a.closeRunner(runner)
+	switch {
+	case summary == nil:
+		summary = p.unstarted(err.Error())
+	case err != nil && summary.Status != ledger.RunInterrupted:
+		summary.Status, summary.Detail = ledger.RunFailed, err.Error()
+	case err == nil && !a.json:
+		a.printResult(p, summary, options.Ask != nil)
+	}
+	_ = a.out.Flush() // a later flush reports the same error
+	a.notify(ctx, p, summary)
+	return summary, err
+}
+
+// unstarted stands for a run that the ledger never heard of.
+func (p *project) unstarted(reason string) *event.Summary {
+	return &event.Summary{Run: ledger.Run{Pipeline: p.def.Name, Status: ledger.RunFailed, Detail: reason}}
+}
+
+func (p *project) runner() *local.Runner {
+	return local.New(local.Options{ProjectDir: p.def.Dir, Tools: p.def.Tools, Store: p.ledger.Store(), Vault: p.vault})
+}
+
+func (a *app) closeRunner(runner *local.Runner) {
+	if err := runner.Close(); err != nil {
+		a.warnf("the work folders could not be cleared: %v", err)
+	}
 }
 
 // announceStop tells a person why baton does not end at once. It has a printer of its own, since progress goes on beside it.
