@@ -99,6 +99,7 @@ func TestKillAtAnyMomentThenRerun(t *testing.T) {
 	const (
 		kills       = 100
 		fewestSpots = 12
+		mostAtASpot = 15 // or start-up would take a third of them
 	)
 	// The length of a run is measured again as the test goes, since the machine's load changes.
 	var want project
@@ -135,8 +136,12 @@ func TestKillAtAnyMomentThenRerun(t *testing.T) {
 		if status != -1 {
 			t.Fatal(where)
 		}
+		spot := bytes.Count(victim.stdout.Bytes(), []byte("\n"))
+		if spots[spot] == mostAtASpot {
+			continue
+		}
 		killed = append(killed, victim)
-		spots[bytes.Count(victim.stdout.Bytes(), []byte("\n"))]++
+		spots[spot]++
 		for name, text := range p.published() {
 			if !strings.HasPrefix(name, "out/.") && text != files[name] {
 				t.Fatalf("%s holds %q when %s", name, text, where)

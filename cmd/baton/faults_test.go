@@ -238,7 +238,7 @@ func smallDisk(p *project) (start func(args ...string) *process, enlarge func())
 	if exec.Command("mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", dir).Run() != nil {
 		p.t.Log("no tmpfs can be mounted, so the size of files is limited")
 		return func(args ...string) *process {
-			return p.launch("bash", append([]string{"-c", `ulimit -f 4096; trap '' XFSZ; exec baton run --json "$@"`, "bash"}, args...)...)
+			return p.launch("bash", append([]string{"-c", `ulimit -f 4096; exec baton run --json "$@"`, "bash"}, args...)...)
 		}, func() {}
 	}
 	p.t.Cleanup(func() { storetest.Must(p.t, exec.Command("umount", "-l", dir).Run()) })
@@ -252,7 +252,7 @@ func TestDiskFills(t *testing.T) {
 	large := storetest.Write(t, t.TempDir(), "large", strings.Repeat("x", 8<<20))
 	for name, stage := range map[string]string{
 		"with an input":  fmt.Sprintf("input \"i\" { path = %q }\nrun = \"wc -c < ${input.i} > ${output.o}\"", large),
-		"with an output": `run = "head -c 8000000 /dev/zero > ${output.o}"`,
+		"with an output": `run = "trap '' XFSZ; head -c 8000000 /dev/zero > ${output.o}"`,
 		"with a log":     `run = "head -c 8000000 /dev/zero; echo done > ${output.o}"`,
 		// Each failed try adds its note to the ledger.
 		"with the ledger": `run = "echo done > ${output.o}; [ ! -e $PROJECT/roomy ] || exit 0; printf 'note=%0500000d' 1 > $BATON_TELL; exit 1"

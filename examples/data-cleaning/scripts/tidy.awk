@@ -1,28 +1,41 @@
-# Gives each value one spelling, and drops rows with nothing in them.
+# Gives each value one spelling, and drops rows and unnamed columns with nothing in them.
 BEGIN {
   while ((n = read_row(cell)) > 0) {
     filled = 0
     for (i = 1; i <= n; i++) {
       gsub(/^[ \t]+|[ \t]+$/, "", cell[i])
+      if (tolower(cell[i]) ~ /^(n\/a|null|-)$/) cell[i] = ""
       if (cell[i] != "") filled = 1
     }
-    if (!filled) continue
-    if (!columns) {
-      if ((columns = n) == 1) fail("the first row must be a header with commas between its names")
-      for (i = 1; i <= n; i++) { name[i] = tolower(cell[i]); gsub(/ /, "_", name[i]) }
-      print format_row(name, n)
-      continue
-    }
-    if (n != columns) fail("the row has " n " cells and the header " columns)
-    for (i = 1; i <= n; i++) cell[i] = tidy(name[i], cell[i])
-    print format_row(cell, n)
-    orders++
+    if (filled && columns) order(cell, n)
+    else if (filled) header(cell, n)
   }
   if (!orders) fail("the file holds no orders")
 }
 
+function header(cell, n,    i, kept, out) {
+  for (i = 1; i <= n; i++) {
+    name[i] = tolower(cell[i])
+    gsub(/ /, "_", name[i])
+    if (name[i] != "") out[++kept] = name[i]
+  }
+  if (kept == 1) fail("the first row must be a header with commas between its names")
+  columns = n
+  print format_row(out, kept)
+}
+
+function order(cell, n,    i, kept, out) {
+  if (n != columns) fail("the row has " n " cells and the header " columns)
+  for (i = 1; i <= n; i++) {
+    if (name[i] != "") out[++kept] = tidy(name[i], cell[i])
+    else if (cell[i] != "") fail("column " i " has a value and no name")
+  }
+  orders++
+  print format_row(out, kept)
+}
+
 function tidy(column, text) {
-  if (tolower(text) ~ /^(n\/a|null|-)?$/) return ""
+  if (text == "") return ""
   if (column == "order_id") return toupper(text)
   if (column == "date") gsub(/\//, "-", text)
   if (column == "price" || column == "total") return money(text)
