@@ -42,6 +42,6 @@ function format_row(cell, n,    i, text, row) {
 }
 
 function fail(why) {
-  print "line " row_line ": " why | "cat >&2"
+  print (row_line ? "line " row_line ": " : "") why | "cat >&2"
   exit 1
 }
