@@ -22,18 +22,20 @@ func TestMissedNights(t *testing.T) {
 	} {
 		s := pipeline.Schedule{Cron: nightly, CatchUp: catchUp}
 		t.Run(string(catchUp)+" after a sleeping laptop", func(t *testing.T) {
-			r := newRig(t, "01 22:00", s)
+			r := newRig(t, "01 22:55", s)
 			r.setClock("01 23:00", "04 09:00")
-			r.loop("05 03:00")
+			r.setClock("04 09:05", "05 01:59")
+			r.loop("05 02:01")
 			r.want(want...)
 		})
 		t.Run(string(catchUp)+" after a restart", func(t *testing.T) {
-			r := newRig(t, "01 22:00", s)
+			r := newRig(t, "01 22:55", s)
 			r.loop("01 23:00")
 			r.want() // a first start catches up nothing
 			r.now = day("04 09:00")
-			r.loop("05 03:00")
-			r.loop("05 04:00")
+			r.setClock("04 09:05", "05 01:59")
+			r.loop("05 02:01")
+			r.loop("05 02:05")
 			r.want(want...)
 		})
 	}
@@ -262,6 +264,7 @@ func TestASecondProcessStandsBy(t *testing.T) {
 	}
 	defer book.Close()
 	second.book = book
+	second.setClock("01 02:05", "02 01:59")
 	standing, done := make(chan struct{}), make(chan error)
 	options := second.options()
 	options.Watch = func(e Event) {
