@@ -145,7 +145,7 @@ func (l *Ledger) explain(err error) error {
 	case strings.Contains(text, "disk is full"), strings.Contains(text, "no space left"):
 		cure = "; free some space and run again, nothing recorded is lost"
 	case strings.Contains(text, "malformed"), strings.Contains(text, "not a database"):
-		cure = "; it is damaged, so restore it from a backup, or move it aside to start a new history"
+		cure = "; it is damaged, so restore it from a backup, or move the state folder aside to start a new history"
 	case strings.Contains(text, "readonly"), strings.Contains(text, "unable to open"), strings.Contains(text, "disk I/O"):
 		cure = "; the state folder must be writable and on a local disk with free space, name another with --state"
 	}

@@ -59,6 +59,9 @@ func (v *Progress) show(e event.Event) {
 		v.p.Checks(strings.Repeat(" ", verbWidth+4), e.Verdict.Checks, findingsBrief)
 	case event.RoundStarted:
 		change := Join(" with ", fmt.Sprintf("fix.%s reruns %s", e.Round.Fix, e.Round.Stage), e.Round.Change)
+		if e.Round.Stage == "" {
+			change = "fix." + e.Round.Fix + " acts on the world"
+		}
 		v.line(Cyan.Of(fmt.Sprintf("round %d", e.Round.Number)), e.Address, Plain.Of(change))
 	case event.RoundEnded:
 		v.line(Status(e.Round.Outcome), e.Address, Plain.Of("fix."+e.Round.Fix+": "+describeEffect(*e.Round)))
