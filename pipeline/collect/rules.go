@@ -15,9 +15,8 @@ const (
 	// lostKeep is the keep of a pipeline of which none is known.
 	lostKeep = 14 * 24 * time.Hour
 	// Automatic collection leaves the newest spare results at an address for a while, for an edit that is taken back.
-	spareGrace     = 12 * time.Hour
-	sparePerStage  = 10
-	evidenceRounds = 10 // of each gate
+	spareGrace    = 12 * time.Hour
+	sparePerStage = 10
 )
 
 type rootClaim struct {
@@ -36,7 +35,9 @@ func (p *plan) recent(u use) bool { return p.within(p.keepOf(u.user.Pipeline), u
 func (p *plan) decide() error {
 	p.claimLiveCases()
 	p.claimAttempts()
-	p.claimEvidence()
+	if err := p.claimEvidence(); err != nil {
+		return err
+	}
 	p.claimByUse()
 	if err := p.claimHistory(); err != nil {
 		return err
@@ -188,24 +189,6 @@ func (p *plan) fate(a *ledger.AttemptEntry, why Reason) {
 	for _, output := range a.Outputs {
 		if f := p.result(output); f != nil {
 			f.fate = why
-		}
-	}
-}
-
-// claimEvidence keeps the results before and after each gate's latest rounds, which an audit measures again.
-func (p *plan) claimEvidence() {
-	recentRuns, seen := map[int64]bool{}, map[ledger.Scope]int{}
-	for _, run := range p.Runs {
-		recentRuns[run.ID] = p.within(p.keepOf(run.Pipeline), endOf(run))
-	}
-	evidence := claim{level: cached, why: Evidence}
-	for _, r := range slices.Backward(p.Rounds) {
-		if seen[r.Scope]++; seen[r.Scope] > evidenceRounds || !recentRuns[r.Run] {
-			continue
-		}
-		p.claim(p.made[r.ID], evidence)
-		for _, judged := range r.Judged {
-			p.claim(p.files.node(p.store.Path(judged.File(), judged.Digest)), evidence)
 		}
 	}
 }

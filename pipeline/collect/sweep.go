@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -167,7 +168,7 @@ func (p *plan) byID(kind Kind, nodes map[int64]*node, forget func([]int64) error
 
 // tables lists the ledger's rows in the order in which they go.
 func (p *plan) tables() []table {
-	var detailed, pruned, replayable []int64
+	var detailed, pruned, replayable, withLog []int64
 	for _, run := range p.Runs {
 		if !run.Collected {
 			detailed = append(detailed, run.ID)
@@ -178,6 +179,11 @@ func (p *plan) tables() []table {
 	for _, c := range p.Cases {
 		if c.Identity != "" {
 			replayable = append(replayable, c.ID)
+		}
+	}
+	for _, a := range p.Attempts {
+		if p.attempts[a.ID].level == recorded && p.files.byPath[filepath.Join(p.store.Dir(), a.Log)] != nil {
+			withLog = append(withLog, a.ID)
 		}
 	}
 	explains := func(run int64) bool { return p.provenance[run] != nil && p.provenance[run].level > unwanted }
@@ -194,6 +200,7 @@ func (p *plan) tables() []table {
 		p.byID(Cases, p.cases, p.Ledger.ForgetCases),
 		p.byID(Verdicts, p.verdicts, p.Ledger.ForgetVerdicts),
 		p.byID(Attempts, p.attempts, p.Ledger.ForgetAttempts),
+		newTable(p, "", withLog, rowsInBatch, func(id int64) bool { return p.attempts[id].level >= logged }, p.Ledger.ForgetLogs),
 		p.byID("", p.runs, p.Ledger.ForgetRuns),
 		newTable(p, Measurements, p.Measurements, rowsInBatch,
 			func(key string) bool { return p.marked[ledger.MeasurementMark(key)].level > unwanted }, p.Ledger.ForgetMeasurements),

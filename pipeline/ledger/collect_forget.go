@@ -64,6 +64,11 @@ func (l *Ledger) ForgetAttempts(ids []int64) error {
 	return forEach(l, ids, "DELETE FROM holds WHERE attempt_id = ?", "DELETE FROM attempts WHERE id = ?")
 }
 
+// ForgetLogs records that the attempts' logs are collected.
+func (l *Ledger) ForgetLogs(ids []int64) error {
+	return forEach(l, ids, "UPDATE attempts SET log = '' WHERE id = ?")
+}
+
 // ForgetDigests deletes cached digests.
 func (l *Ledger) ForgetDigests(paths []string) error {
 	return forEach(l, paths, "DELETE FROM digests WHERE path = ?")

@@ -49,9 +49,8 @@ func (u *User) fields() []any {
 // RunEntry is a run in an Inventory.
 type RunEntry struct {
 	Run
-	Steps     int
-	Collected bool // it has only the steps behind what it published
-	Live      bool
+	Steps int
+	Live  bool
 }
 
 // AttemptEntry is an attempt in an Inventory.
@@ -131,8 +130,8 @@ func (l *Ledger) Inventory() (*Inventory, error) {
 func (v *Inventory) read(c *conn) error {
 	return errors.Join(
 		into(c, &v.Users, "SELECT "+userColumns+" FROM users", (*User).fields),
-		into(c, &v.Runs, "SELECT "+runColumns+", (SELECT count(*) FROM steps WHERE run_id = id), collected FROM runs ORDER BY id",
-			func(r *RunEntry) []any { return append(r.fields(), &r.Steps, &r.Collected) }),
+		into(c, &v.Runs, "SELECT "+runColumns+", (SELECT count(*) FROM steps WHERE run_id = id) FROM runs ORDER BY id",
+			func(r *RunEntry) []any { return append(r.fields(), &r.Steps) }),
 		into(c, &v.Attempts, "SELECT id, run_id, round_id, pipeline, address, key, log, started_at, ending, outputs, TRUE"+concluded+
 			", reason = '"+EditedReason+"', id IN (SELECT attempt_id FROM deeds) FROM attempts ORDER BY id",
 			func(a *AttemptEntry) []any {

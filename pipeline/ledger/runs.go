@@ -35,6 +35,8 @@ type Run struct {
 	Variables map[string]string `json:"variables,omitempty"`
 	Targets   []string          `json:"targets,omitempty"`
 	Counts    Counts            `json:"counts"`
+	// Collected says that it has lost its steps, but for those behind the files that it published.
+	Collected bool `json:"collected,omitempty"`
 
 	lock   contracts.Digest // held for as long as the run's process lives
 	boot   string
@@ -54,11 +56,11 @@ type Counts struct {
 	Dollars   float64 `json:"dollars,omitempty"`
 }
 
-const runColumns = "id, pipeline, status, detail, started_at, ended_at, variables, targets, counts, lock, boot"
+const runColumns = "id, pipeline, status, detail, started_at, ended_at, variables, targets, counts, lock, boot, collected"
 
 func (r *Run) fields() []any {
 	return []any{idColumn{&r.ID}, &r.Pipeline, &r.Status, &r.Detail, timeColumn{&r.StartedAt}, timeColumn{&r.EndedAt},
-		jsonColumn{&r.Variables}, jsonColumn{&r.Targets}, jsonColumn{&r.Counts}, textColumn{&r.lock}, &r.boot}
+		jsonColumn{&r.Variables}, jsonColumn{&r.Targets}, jsonColumn{&r.Counts}, textColumn{&r.lock}, &r.boot, &r.Collected}
 }
 
 // StartRun records a run as running and gives it its ID. It first clears up after runs that died.

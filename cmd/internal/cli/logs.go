@@ -65,6 +65,9 @@ func (a *app) logs(ctx context.Context, p *project, given string, choice attempt
 	if err != nil {
 		return err
 	}
+	if attempt.Log == "" {
+		return fmt.Errorf("the log of %s from run %d has been collected", name.address(), attempt.Run)
+	}
 	log := &logReader{ctx: ctx, path: filepath.Join(p.stateDir, attempt.Log)}
 	defer log.close()
 	if a.json {

@@ -52,6 +52,9 @@ func (a *app) show(p *project, args []string) error {
 	about.add("started", term.Moment(run.StartedAt))
 	about.add("targets", strings.Join(run.Targets, ", "))
 	about.add("variables", assignments(run.Variables))
+	if run.Collected {
+		about.add("collected", "only what later runs and published files need is left of it")
+	}
 	a.out.Table("  ", &about.Table)
 	a.out.Printf("\n")
 	a.out.Table("", stageTable(record))
