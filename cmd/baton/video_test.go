@@ -337,6 +337,12 @@ func TestVideoApproval(t *testing.T) {
 	r.has(r.read("out/clip.vtt"), "Claude")
 }
 
+func TestVideoThatBreaksOffIsNotPublished(t *testing.T) {
+	r := newRelay(t)
+	r.rewrite("scripts/animate.sh", "ff -i", "-vf", "-t 1 -vf")
+	r.stops(1, r.scripted("64x36", 0.8, relayWords("ask claude again today")...), "gate.delivery", "above the limit of 0.1")
+}
+
 func TestVideoAccident(t *testing.T) {
 	const edit = `stage "edit"`
 	for name, replay := range map[string]func(relay, []string){

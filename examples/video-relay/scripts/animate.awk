@@ -11,7 +11,7 @@ BEGIN {
   printf "[Script Info]\nScriptType: v4.00+\nPlayResX: %d\nPlayResY: %d\nScaledBorderAndShadow: yes\nYCbCr Matrix: None\n\n", width, height
   print "[V4+ Styles]"
   print "Format: Name, Fontname, Fontsize, PrimaryColour, OutlineColour, BackColour, Bold, BorderStyle, Outline, Shadow, Alignment, MarginL, MarginR, MarginV, ScaleX, ScaleY"
-  printf "Style: Speech,%s,68,&H00FFFFFF,&H00141414,&H90000000,-1,1,5,2,2,50,50,%d,100,100\n", ENVIRON["FONT"], height * (upright ? 0.2 : 0.075)
+  printf "Style: Speech,%s,%d,&H00FFFFFF,&H00141414,&H90000000,-1,1,5,2,2,50,50,%d,100,100\n", ENVIRON["FONT"], upright ? 76 : 68, height * (upright ? 0.2 : 0.075)
   printf "Style: Title,%s,72,&H00141414,&HFF000000,%s,-1,4,0,20,8,80,80,0,100,100\n", ENVIRON["FONT"], accent
   printf "Style: Bar,%s,20,%s,&H00000000,&H00000000,0,1,0,0,7,0,0,0,100,100\n", ENVIRON["FONT"], accent
   print "\n[Events]\nFormat: Layer, Start, End, Style, Text"

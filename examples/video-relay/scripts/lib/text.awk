@@ -75,7 +75,7 @@ function read_pairs(file, name, left, right,    row, rows, line, lines, number, 
     lines = split(row " ", line, "\r")
     for (i = 1; i <= lines; i++) {
       number++
-      row = trim(line[i])
+      row = trim(swap(line[i], "\302\240", " "))
       if (row == "" || row ~ /^#/) continue
       at = index(row, "=")
       if (at == 0 || key(substr(row, 1, at - 1)) !~ /[^ ]/)
