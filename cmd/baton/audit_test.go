@@ -131,7 +131,7 @@ gate "review" {
   }
 }`
 
-// BenchmarkLongHistory times commands on a ledger of one run and on one of a million trials, turn and turn about.
+// BenchmarkLongHistory times commands on a new ledger and on one of a million trials. Each goes first in turn.
 func BenchmarkLongHistory(b *testing.B) {
 	baton := func(dir string, args ...string) time.Duration {
 		cmd, start := exec.Command("baton", append(args, "-C", dir)...), time.Now()
@@ -153,7 +153,11 @@ func BenchmarkLongHistory(b *testing.B) {
 			for b.Loop() {
 				inputs++
 				args := strings.Fields(strings.Replace(command, "NEW", fmt.Sprintf("%d1", inputs), 1))
-				onShort, onLong = append(onShort, baton(short, args...)), append(onLong, baton(long, args...))
+				if inputs%2 == 0 {
+					onShort, onLong = append(onShort, baton(short, args...)), append(onLong, baton(long, args...))
+				} else {
+					onLong, onShort = append(onLong, baton(long, args...)), append(onShort, baton(short, args...))
+				}
 			}
 			median := func(times []time.Duration) float64 {
 				return 1000 * slices.Sorted(slices.Values(times))[len(times)/2].Seconds()

@@ -60,7 +60,7 @@ func (a *auditor) placement(ctx context.Context, gate *pipeline.Gate, checks []*
 		needed[stage] = true // it is weighed once
 		idle, err := a.isIdle(ctx, m, stage)
 		if cause, ok := errors.AsType[untold](err); ok {
-			a.note("Every round of %s reruns %s. Whether it must is not known: %s.", gate.Addr, stage, string(cause))
+			a.note("Every round of %s reruns %s. Whether it must is not known: %s.", gate.Addr, stage, a.vault.Masker().String(string(cause)))
 		} else if err != nil {
 			return err
 		}

@@ -37,6 +37,9 @@ func (p *Printer) Proposal(place Place, proposal *audit.Proposal) {
 		return gates.Number(*s.Value)
 	})
 	p.sampleList("Not measured", proposal.Samples, func(s audit.Sample) string { return s.Problem })
+	if slices.ContainsFunc(proposal.Samples, func(s audit.Sample) bool { return strings.Contains(s.Problem, "variable that has no value") }) {
+		p.Printf("  %s\n", Yellow.Of("Give the variables that the check uses with --var NAME=VALUE."))
+	}
 
 	p.Printf("\n")
 	if proposal.Proposed != nil {
