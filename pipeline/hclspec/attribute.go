@@ -2,6 +2,7 @@ package hclspec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,13 +24,18 @@ type attribute struct {
 	sees  schema.Names
 	// broken says that an error in it was reported. It then evaluates to unknown, so that no more follow.
 	broken bool
-	// fixed is the value of a setting, from the load on.
+	// fixed is the value of a setting at load, which holds for every instance unless it varies.
 	fixed cty.Value
 
 	// The rest includes the locals that it uses.
 	reads  []pipeline.OutputRef // every output that it may use
 	paths  []pipeline.OutputRef // those of them that it uses other than by handing them to a function that reads them
-	late   bool                 // it needs results or measures
+	passed []pipeline.OutputRef // those of them that a variable or each.value may hold
+	varies bool                 // it may differ between instances
+	looks  bool                 // it looks at files
+	found  bool                 // it uses a variable whose value comes of looking at files
+	origins
+	late   bool // it needs results or measures
 	fields []string
 }
 
@@ -46,6 +52,9 @@ func (l *loader) compile(b *body, syntax hclsyntax.Expression, name string, to s
 	compiled, diags := expr.Compile(syntax, functions.Reads)
 	l.diags = append(l.diags, diags...)
 	a := &attribute{Expr: compiled, block: b, name: name, to: to, sees: sees, broken: diags != nil, fields: compiled.Fields}
+	if l.module != nil {
+		a.addTyped(a.Leads...)
+	}
 	for _, ref := range a.Refs {
 		if !l.checkRef(b, a, ref) {
 			a.broken, l.refused = true, append(l.refused, ref)
@@ -57,6 +66,7 @@ func (l *loader) compile(b *body, syntax hclsyntax.Expression, name string, to s
 		}
 	}
 	a.reads, a.paths, a.fields = distinct(a.reads), distinct(a.paths), distinct(a.fields)
+	a.passed, a.typed, a.given = distinct(a.passed), distinct(a.typed), distinct(a.given)
 	b.compiled = append(b.compiled, a)
 	return a
 }
@@ -71,6 +81,17 @@ func (a *attribute) mentions(root string) bool {
 		}
 	}
 	return false
+}
+
+// held lists the outputs that its value may hold.
+func (a *attribute) held() []pipeline.OutputRef { return distinct(slices.Concat(a.paths, a.passed)) }
+
+// opened lists the outputs whose contents the attribute may need.
+func (a *attribute) opened() []pipeline.OutputRef {
+	if a == nil || !a.looks {
+		return nil
+	}
+	return a.reads
 }
 
 // readsOf lists every output that the expressions of the blocks may use.
@@ -94,6 +115,7 @@ func (l *loader) checkCall(a *attribute, call expr.Call) bool {
 		l.errorf(call.Range, "Unknown function", "There is no function %q.%s", call.Name, advice)
 		return false
 	}
+	a.looks = a.looks || functions.Reads(call.Name, 0)
 	switch params := f.Params(); {
 	case call.Name == "fileset" && call.Args > 2:
 		l.errorf(call.Range, "Wrong number of arguments", "Write fileset(GLOB) or fileset(GLOB, MIN_AGE).")
@@ -111,6 +133,9 @@ func (l *loader) checkCall(a *attribute, call expr.Call) bool {
 	case functions.IsMeasure(call.Name):
 		a.late = true
 		return l.mayWait(a, call.Range, fmt.Sprintf("the measure %s", call.Name))
+	case functions.Reads(call.Name, 0) && len(a.passed) > 0:
+		a.late = true
+		return l.mayWait(a, call.Range, "what is in "+a.passed[0].String())
 	}
 	return true
 }

@@ -29,11 +29,23 @@ type body struct {
 	owner owner
 	// compiled gathers its expressions as they are decoded.
 	compiled []*attribute
+	// settings are those of them that are known before it runs, and varies says that one may differ between instances.
+	settings map[string]*attribute
+	varies   bool
 }
 
 type owner struct {
 	stage *stageBlock
 	gate  *gateBlock
+	each  *repeater
+}
+
+// own sets the owner of a block and of all within it.
+func (b *body) own(by owner) {
+	b.owner = by
+	for _, nested := range b.blocks {
+		nested.own(by)
+	}
 }
 
 func (b *body) isOff() bool {

@@ -31,7 +31,8 @@ type checkBlock struct {
 	limits                           [4]*attribute
 	approve, show                    *attribute
 	guarded                          []pipeline.OutputRef // shown when there is no show
-	laid                             []pipeline.OutputRef // the outputs that its command may be given
+	laying                           []*attribute         // the expressions that may give outputs to its command
+	variation                        variation
 	reports                          bool
 }
 
@@ -41,9 +42,10 @@ func (l *loader) decodeCheck(gate *gateBlock, b *body) *checkBlock {
 	before := len(b.compiled)
 	check.work = l.decodeWork(b)
 	for _, a := range b.compiled[before:] {
-		check.laid, check.reports = append(check.laid, a.paths...), check.reports || a.mentions("report")
+		if check.reports = check.reports || a.mentions("report"); len(a.held()) > 0 {
+			check.laying = append(check.laying, a)
+		}
 	}
-	check.laid = distinct(check.laid)
 	check.approve, check.show = l.attribute(b, "approve"), l.attribute(b, "show")
 	check.value, check.findings = l.attribute(b, "value"), l.attribute(b, "findings")
 	check.assert, check.message = l.attribute(b, "assert"), l.attribute(b, "message")
@@ -51,33 +53,42 @@ func (l *loader) decodeCheck(gate *gateBlock, b *body) *checkBlock {
 		check.limits[i] = l.attribute(b, name)
 	}
 	if b.has("approve") && !b.has("show") {
-		for _, guard := range gate.decl.Guards {
-			for _, output := range l.stages[guard.Name].outputList {
-				check.guarded = append(check.guarded, output.ref)
-			}
-		}
+		check.guarded = l.probe().guardedOutputs(gate)
 	}
+	s := l.settings(b)
 	check.decl = &pipeline.Check{
-		Name: b.name, Source: sourceOf(b.at), Kind: l.checkKind(b), Claim: l.claim(b),
+		Name: b.name, Source: sourceOf(b.at), Kind: l.checkKind(b), Claim: s.claim(),
 		Reads: distinct(slices.Concat(readsOf(b), check.guarded)), HasCommand: b.has("run"), HasTimeout: b.has("timeout"),
-		Pending: l.decodePending(b),
+		Pending: s.pending(),
 	}
 	broken := slices.ContainsFunc(b.compiled, func(a *attribute) bool { return a.broken })
-	if check.cache = l.cache(b, !check.decl.OnWorld()); check.cache.Enabled && check.decl.OnWorld() && b.has("run") && !broken {
+	if check.cached = !check.decl.OnWorld(); s.cache(check.cached).Enabled && check.decl.OnWorld() && b.has("run") && !broken {
 		l.errorf(b.rangeOf("cache"), "This check is never cached", "It reads no output or has pending, so nothing tells when its verdict goes stale. Remove cache, or name the output that it judges.")
+	}
+	for _, pending := range b.blocksOf("pending") {
+		if !b.has("run") && !b.faulty {
+			l.errorf(pending.at, "pending without run", "It tells what the exit statuses of a command mean. Add run, or remove pending.")
+		}
 	}
 	l.probeCheck(check)
 	return check
 }
 
-func (l *loader) decodePending(check *body) (pending *pipeline.Pending) {
-	for _, b := range check.blocksOf("pending") {
-		if !check.has("run") && !check.faulty {
-			l.errorf(b.at, "pending without run", "It tells what the exit statuses of a command mean. Add run, or remove pending.")
+// guardedOutputs lists every output of the stages that a gate guards.
+func (ev *evaluation) guardedOutputs(gate *gateBlock) (refs []pipeline.OutputRef) {
+	ev.visit(gate.guards, func(at instance, block *repeater) {
+		for _, output := range block.asStage.outputList {
+			refs = append(refs, pipeline.OutputRef{Stage: at.address(block), Output: output.name})
 		}
+	})
+	return distinct(refs)
+}
+
+func (check settings) pending() (pending *pipeline.Pending) {
+	for _, s := range check.blocksOf("pending") {
 		pending = &pipeline.Pending{
-			Exit:  l.statuses(b, "exit", "List the exit statuses that mean it is too early to tell."),
-			Every: l.duration(b, "every", defaultPendingEvery), Timeout: l.duration(b, "timeout", defaultPendingTimeout),
+			Exit:  s.statuses("exit", "List the exit statuses that mean it is too early to tell."),
+			Every: s.duration("every", defaultPendingEvery), Timeout: s.duration("timeout", defaultPendingTimeout),
 		}
 		if pending.Exit == nil {
 			pending.Exit = []int{defaultPendingExit}

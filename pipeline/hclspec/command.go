@@ -165,13 +165,14 @@ func (ev *evaluation) command(c *command) script.Command {
 	var bind func() (script.Command, error)
 	if c.list != nil {
 		words := ev.words(c)
+		ev.redirect(c.list, words, slices.Clone(words))
 		bind = func() (script.Command, error) { return script.FromList(words) }
 	} else {
 		filled := make([]script.Value, len(c.holes))
 		for i, hole := range c.holes {
 			filled[i] = ev.holeValue(hole)
 		}
-		bind = func() (script.Command, error) { return c.template.Bind(filled) }
+		bind = func() (script.Command, error) { return ev.bindScript(c, filled) }
 	}
 	if ev.failed() {
 		return script.Command{}
@@ -185,6 +186,22 @@ func (ev *evaluation) command(c *command) script.Command {
 		ev.errorf(at, "Invalid command", "%s", err)
 	}
 	return ev.respell(resolved)
+}
+
+// bindScript fills a script's holes. Only then can it be told which values start a word that names a file of a module's caller.
+func (ev *evaluation) bindScript(c *command, filled []script.Value) (script.Command, error) {
+	bound, err := c.template.Bind(filled)
+	if err != nil {
+		return bound, err
+	}
+	changed := false
+	for i, hole := range c.holes {
+		changed = ev.redirect(hole, filled[i].Words, bound.Words) || changed
+	}
+	if changed {
+		return c.template.Bind(filled)
+	}
+	return bound, nil
 }
 
 func (ev *evaluation) holeValue(hole *attribute) script.Value {

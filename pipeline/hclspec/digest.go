@@ -11,7 +11,9 @@ import (
 
 	"baton/contracts"
 	"baton/contracts/store"
+	"baton/pipeline"
 	"baton/pipeline/hclspec/expr"
+	"baton/pipeline/hclspec/functions"
 	"baton/pipeline/hclspec/syntax"
 	"baton/pipeline/hclspec/values"
 )
@@ -46,6 +48,7 @@ func variableFields(variables []*variable) []string {
 // checkDigest also covers what the check's expressions read of the project and the environment, which no key would.
 func (l *loader) checkDigest(check *checkBlock, sightings []sighting) contracts.Digest {
 	variables, locals := l.reach(check.compiled)
+	check.variation = l.variationOf(check.compiled)
 	fields := slices.Concat([]string{check.name}, written(check.body, slices.Sorted(maps.Keys(check.attributes))...), variableFields(variables))
 	for _, used := range locals {
 		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr), values.HCL(used.value))
@@ -57,7 +60,7 @@ func (l *loader) checkDigest(check *checkBlock, sightings []sighting) contracts.
 		fields = append(fields, ref.String())
 	}
 	for _, s := range distinct(sightings) {
-		fields = append(fields, s.file, l.stamp(s.file), s.env, s.answer)
+		fields = append(fields, s.file, l.top.stamp(s.file), s.env, s.answer)
 	}
 	return contracts.DigestOfFields(fields...)
 }
@@ -67,7 +70,8 @@ func (l *loader) digestFix(ev *evaluation, fix *fixBlock, uses []string, sightin
 	doing := []string{"set", "run", "do", "uses", "secrets", "ignore", "feedback"}
 	attributes := slices.DeleteFunc(slices.Clone(fix.compiled), func(a *attribute) bool { return !slices.Contains(doing, a.name) })
 	variables, locals := l.reach(attributes)
-	fields := append(written(fix.body, doing...), fix.decl.Stage.String())
+	fix.variation = l.variationOf(attributes)
+	fields := append(written(fix.body, doing...), fix.stageName())
 	for _, used := range locals {
 		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr))
 		attributes = append(attributes, used.attribute)
@@ -93,6 +97,76 @@ func (l *loader) digestFix(ev *evaluation, fix *fixBlock, uses []string, sightin
 	fix.decl.Variant = contracts.DigestOfFields(variant...)
 }
 
+// stageName is the same whether its folder runs alone or as a module.
+func (fix *fixBlock) stageName() string {
+	if fix.decl.Do {
+		return ""
+	}
+	return pipeline.StageAddress(fix.decl.Stage.Name).String()
+}
+
+// variation is what sets the instances of a check or fix apart.
+type variation struct {
+	variables []*variable
+	locals    []*local
+	each      []string     // key, value
+	sighted   []*attribute // those that may look outside the definition at something of an instance's own
+}
+
+func (l *loader) variationOf(attributes []*attribute) (v variation) {
+	variables, locals := l.reach(attributes)
+	v.variables = slices.DeleteFunc(variables, func(used *variable) bool { return !used.varies })
+	v.locals = slices.DeleteFunc(slices.Clone(locals), func(used *local) bool { return !used.varies || used.late })
+	for _, a := range attributes {
+		for _, ref := range a.Refs {
+			if ref.Root == "each" {
+				v.each = append(v.each, ref.Name)
+			}
+		}
+		if _, locals := l.reach([]*attribute{a}); a.varies && (a.sights() || slices.ContainsFunc(locals, func(used *local) bool { return used.late && used.sights() })) {
+			v.sighted = append(v.sighted, a)
+		}
+	}
+	v.each = distinct(v.each)
+	return v
+}
+
+// sights reports whether the attribute itself may look at a project file or the environment.
+func (a *attribute) sights() bool {
+	return slices.ContainsFunc(a.Calls, func(call expr.Call) bool {
+		return call.Name == "env" || functions.Reads(call.Name, 0) && !call.OnBlocks
+	})
+}
+
+// vary makes a block's digest that of an instance.
+func (ev *evaluation) vary(digest contracts.Digest, v variation, more ...string) contracts.Digest {
+	fields := more
+	for _, used := range v.variables {
+		fields = append(fields, values.HCL(ev.variable(used)))
+	}
+	for _, used := range v.locals {
+		fields = append(fields, values.HCL(ev.earlyLocal(used)))
+	}
+	for _, name := range v.each {
+		fields = append(fields, values.HCL(ev.instance.each(name)))
+	}
+	for _, a := range v.sighted {
+		if ev.expander.hasty {
+			break
+		}
+		other := ev.aside(ev.instance)
+		if stage := a.block.owner.stage; stage != nil {
+			other.imitate(stage)
+		}
+		other.seen = func(s sighting) { fields = append(fields, s.file, ev.expander.stamp(s.file), s.env, s.answer) }
+		other.value(a)
+	}
+	if len(fields) == 0 {
+		return digest
+	}
+	return contracts.DigestOfFields(append(fields, digest.String())...)
+}
+
 // namedFiles lists the project files that words name, by the rule for a command's words, and those that globs match.
 func (l *loader) namedFiles(ev *evaluation, words, globs []string) []string {
 	var files []string
@@ -104,7 +178,7 @@ func (l *loader) namedFiles(ev *evaluation, words, globs []string) []string {
 	}
 	for _, word := range words {
 		place := filepath.Clean(word)
-		isTool := slices.ContainsFunc(l.def.Tools, func(tool string) bool { return within(place, tool) })
+		isTool := slices.ContainsFunc(l.tools, func(tool string) bool { return within(place, tool) })
 		if !strings.ContainsAny(word, "/.") || !isInside(word) || isTool || place == ".env" || ev.isOwnPath(word) {
 			continue
 		}
@@ -122,8 +196,8 @@ func (l *loader) namedFiles(ev *evaluation, words, globs []string) []string {
 }
 
 // stamp stands for a project file's content. A file too large to read at every load counts by its size.
-func (l *loader) stamp(file string) string {
-	spelled, _ := store.Spelling(l.inProject(file))
+func (p *program) stamp(file string) string {
+	spelled, _ := store.Spelling(p.inProject(file))
 	info, err := os.Stat(spelled)
 	if err != nil || !info.Mode().IsRegular() {
 		return ""

@@ -32,9 +32,44 @@ func published(path string) string {
 const relay = `stage "draft" {|output "text" { file = "t" }|run = "x"|}|` +
 	`stage "proof" {|input "d" { from = stage.draft.text }|output "text" {|file = "t"|supersedes = input.d|}|run = "x"|}|`
 
+const batch = `stage "cut" {|for_each = ["a", "b"]|params = { p = 1 }|output "o" {|file = "o.txt"|publish = "out/${each.key}"|}|run = "x ${param.p}"|}|`
+
+const plan = `stage "plan" {|output "keys" { file = "k.json" }|run = "x"|}|` +
+	`stage "part" {|for_each = jsondecode(file(stage.plan.keys)) #!|run = "x"|}|`
+
+func taking(from string) string {
+	return batch + `stage "z" {|run = "x"|input "i" { from = ` + from + " } #!|}"
+}
+
 const proofTaken = `stage "z" {|input "t" { from = stage.proof.text }|run = "x"|}|`
 
 var mistakes = []struct{ definition, want string }{
+	// Batches.
+	{inStage(`for_each = ["a", ""] #!`), "one key is empty"},
+	{inStage(`for_each = ["a", "a"] #!`), `the key "a" is there twice`},
+	{inStage(`for_each = "a" #!`), "this is a string"},
+	{inStage(`for_each = null #!`), "this is null"},
+	{inStage(`for_each = [{ a = 1 }] #!`), "Make a map"},
+	{inStage(`for_each = [each.key] #!`), "each cannot be used here"},
+	{inStage(`for_each = stage.a #!`), "has no keys to give"},
+	{inStage(`for_each = stage.b #!`), "leads back to this one"},
+	{inStage(`serial = true #!`), "serial without for_each"},
+	{inStage(`for_each = ["a"]|secrets = [each.key] #!`), "the same for all of them"},
+	{inStage(`for_each = ["a"]|pool = each.key #!`), `This is in stage.b["a"]`},
+	{inStage(`for_each = { a = { size = 1 } }|env = { S = each.value.sise } #!`), "Did you mean size?"},
+	{inStage(`for_each = ["a", "b"]|` + published("out/x")), `stage.b["b"].x is published to the same path as stage.b["a"].x`},
+	{inStage(`for_each = range(200001) #!`), "limit of 200000 stage instances"},
+	{taking(`stage.cut.o`), "Put a key after it"},
+	{taking(`stage.cut`), "stage.cut[*].o for a list"},
+	{taking(`stage.cut["c"].o`), `stage.cut has no instance "c"`},
+	{taking(`[for s in stage.cut : s.oo]`), "Did you mean stage.cut.o?"},
+	{inStage(`input "i" { from = stage.a["k"].o } #!`), "has no for_each"},
+	{batch + `gate "g" {|for_each = ["a", "b"]|guards = [stage.cut] #!|fix "f" { set = { p = 2 } }|}`, "Write stage.cut[each.key]"},
+	{batch + `gate "g" {|guards = [stage.cut]|fix "f" { set = { p = 2 } } #!|}`, "A fix reruns one instance"},
+	{maker + `gate "g" {|for_each = ["a"]|guards = [stage.a]|fix "f" { set = { p = 2 } } #!|}`, "Every instance of gate.g would send back stage.a"},
+	{batch + `gate "g" {|for_each = { x = "a", y = "a" }|guards = [stage.cut[each.value]]|fix "f" { set = { p = 2 } } #!|}`, `Both gate.g["x"] and gate.g["y"]`},
+	{plan + `gate "g" {|guards = [stage.part]|fix "f" {|stage = stage.plan|feedback = true|}|}`, "A round would change the instances"},
+
 	// Loops and the outside world.
 	{inStage(`irreversible = true|cache = true #!`), "Remove cache"},
 	{maker + `stage "b" {|run = "x"|irreversible = true #!|}|gate "g" {|guards = [stage.b]|fix "f" { feedback = true }|}`, "A fix of gate.g reruns stage.b"},
@@ -103,11 +138,10 @@ var mistakes = []struct{ definition, want string }{
 	{inStage(`after = [gate.none] #!`), "gate.none is not declared"},
 
 	// Not built yet.
-	{`module "m" {} #!`, "module is not supported yet"},
+	{`module "m" {} #!`, "Missing source"},
 	{`pipeline "p" {|budget { cost = 1 } #!|}`, "cost is not supported yet"},
-	{inStage(`for_each = ["a"] #!`), "for_each is not supported yet"},
 	{`stage "a" {|agent "claude" {} #!|}`, "agent is not supported yet"},
-	{running(`"x ${each.key}"`), "each.* is not supported yet"},
+	{running(`"x ${each.key}"`), "each cannot be used here"},
 	{running(`["x", fileset("clips", "*.mp4")]`), "one glob with the folder in it"},
 	{inFix(`undo = false #!`), "undo is not supported yet"},
 
@@ -246,9 +280,15 @@ func TestNoAttributeIsIgnored(t *testing.T) {
 			if attribute.Name != "guards" && block.Name == "gate" {
 				text += "|guards = [stage.a]"
 			}
+			if attribute.Name != "source" && block.Name == "module" {
+				text += `|source = "m"`
+			}
+			if attribute.Name == "serial" {
+				text += `|for_each = []`
+			}
 			definition := strings.ReplaceAll(wrap(text), "|", "\n")
 			at := strings.Index(definition, "nowhere")
-			_, report := hclspec.Load(hclspec.Options{Dir: project(t, definition), AllowUnset: true})
+			_, report := hclspec.Load(hclspec.Options{Dir: project(t, definition, "m/baton.hcl", header), AllowUnset: true})
 			if !slices.ContainsFunc(report.Diagnostics, func(diag *hcl.Diagnostic) bool {
 				return diag.Subject.Start.Byte == at || attribute.Planned && strings.Contains(diag.Summary, "not supported yet")
 			}) {
@@ -262,6 +302,9 @@ func TestNoAttributeIsIgnored(t *testing.T) {
 			}
 			if block.Name == "gate" {
 				opening = "guards = [stage.a]|" + opening
+			}
+			if block.Name == "module" {
+				opening = `source = "m"|` + opening
 			}
 			visit(nested, func(text string) string { return wrap(opening + " {|" + text + "|}") })
 		}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -23,10 +22,12 @@ import (
 // evaluation is one use of a block's expressions, on one goroutine. It gathers errors instead of stopping at them.
 // With no world it is a probe, in which results and measures are unknown.
 type evaluation struct {
-	*program
-	ctx   context.Context
-	world pipeline.World
-	diags *hcl.Diagnostics
+	instance
+	// sender is the instance of a gate whose fix is being evaluated for a stage.
+	sender instance
+	ctx    context.Context
+	world  pipeline.World
+	diags  *hcl.Diagnostics
 	// final makes a probe's missing file an error, for values that are never evaluated again.
 	final bool
 	// passedOver excuses a probe's errors in a branch that is not taken.
@@ -36,94 +37,61 @@ type evaluation struct {
 	// seen, when set, is told what a probe finds outside the definition.
 	seen func(sighting)
 
-	stage  *stageBlock
-	params cty.Value
-	inputs map[string]cty.Value
-	laid   []pipeline.TaskInput
-	checks map[string]float64
-	stdout cty.Value
-	facts  *pipeline.RunFacts
+	// expander, when set, works out the instances that references lead to.
+	expander *expander
+	// inquiry is set while a for_each or a module's vars is evaluated.
+	inquiry *inquiry
+	// hindrance says why the instances of a block that was referred to cannot be told.
+	hindrance *pipeline.Unexpanded
+	// touched gathers the outputs that references have led to.
+	touched []pipeline.Member
+	// arrive, when set, is given the place that a reference to a block leads to, in place of a value being made.
+	arrive func(spot)
+	// lenient takes a block with no instances to be told as having none.
+	lenient bool
+
+	stage    *stageBlock
+	promises []promise // by the order of the stage's outputs
+	params   cty.Value
+	inputs   map[string]cty.Value
+	laid     []pipeline.TaskInput
+	checks   map[string]float64
+	stdout   cty.Value
+	facts    *pipeline.RunFacts
 	// sources says what lies behind each path that an input or a stage's output has evaluated to.
-	sources map[string]source
+	sources  map[string]source
+	borrowed []*keptLocal // these have more
 
 	// These last for one attribute.
+	current      *attribute
 	running      expr.Evaluation
 	fields       []string // to ask of measures
 	localsAtHand map[string]cty.Value
 }
 
-func (p *program) newEvaluation(ctx context.Context, world pipeline.World) *evaluation {
-	return &evaluation{program: p, ctx: ctx, world: world, diags: new(hcl.Diagnostics), params: cty.DynamicVal, stdout: cty.UnknownVal(cty.String)}
+func (at instance) newEvaluation(ctx context.Context, world pipeline.World) *evaluation {
+	return &evaluation{instance: at, ctx: ctx, world: world, diags: new(hcl.Diagnostics), params: cty.DynamicVal, stdout: cty.UnknownVal(cty.String)}
+}
+
+// aside starts a probe of another instance. Its errors are that instance's to report.
+func (ev *evaluation) aside(at instance) *evaluation {
+	other := at.newEvaluation(ev.ctx, nil)
+	other.expander = ev.expander
+	return other
 }
 
 // probe starts an evaluation at load.
 func (l *loader) probe() *evaluation {
-	ev := l.newEvaluation(context.Background(), nil)
+	ev := instance{scope: l.declared}.newEvaluation(context.Background(), nil)
 	ev.diags, ev.seen = &l.diags, l.hideSighting
 	return ev
 }
 
-// setting evaluates an attribute that is known before the run. It gives false when it is not set, null or unknown.
-func (l *loader) setting(b *body, name string) (cty.Value, bool) {
-	if !b.has(name) {
-		return cty.NilVal, false
-	}
-	a := l.attribute(b, name)
-	a.fixed = l.settle(a)
-	return a.fixed, isSet(a.fixed)
-}
-
+// settle evaluates an attribute for good.
 func (l *loader) settle(a *attribute) cty.Value {
 	ev := l.probe()
-	ev.final = !l.allowUnset
+	ev.final = !l.allowUnset && !a.varies
 	return ev.value(a)
-}
-
-func (l *loader) text(b *body, name string) (string, bool) {
-	if v, ok := l.setting(b, name); ok {
-		return v.AsString(), true
-	}
-	return "", false
-}
-
-// choice reads one of a few words. The first is the default.
-func (l *loader) choice(b *body, name string, words ...string) string {
-	word, ok := l.text(b, name)
-	if !ok {
-		return words[0]
-	}
-	if last := len(words) - 1; !slices.Contains(words, word) {
-		l.errorf(b.rangeOf(name), "Invalid "+name, `It is "%s" or %q.%s`, strings.Join(words[:last], `", "`), words[last], suggest.Hint(word, "", words))
-	}
-	return word
-}
-
-func (l *loader) texts(b *body, name string) []string {
-	if v, ok := l.setting(b, name); ok {
-		return textsOf(v)
-	}
-	return nil
-}
-
-func (l *loader) flag(b *body, name string, otherwise bool) bool {
-	if v, ok := l.setting(b, name); ok {
-		return v.True()
-	}
-	return otherwise
-}
-
-func (l *loader) count(b *body, name string, otherwise int) int {
-	if v, ok := l.setting(b, name); ok {
-		return int(values.Int(v))
-	}
-	return otherwise
-}
-
-func (l *loader) duration(b *body, name string, otherwise time.Duration) time.Duration {
-	if v, ok := l.setting(b, name); ok {
-		return time.Duration(values.Int(v))
-	}
-	return otherwise
 }
 
 func isSet(v cty.Value) bool { return !v.IsNull() && v.IsWhollyKnown() }
@@ -157,9 +125,9 @@ func (ev *evaluation) value(a *attribute) cty.Value {
 	if diags != nil && ev.isExcused(a) {
 		v, diags = cty.DynamicVal, ev.running.Typos
 	}
-	if ev.world != nil && diags == nil && !v.IsWhollyKnown() {
+	if ev.world != nil && diags == nil && !v.IsWhollyKnown() && !ev.isWaiting() {
 		// It used a measure's result whole, so the fields that it mentions were not all that it needs.
-		if v, diags = ev.evaluate(a, nil); diags == nil && !v.IsWhollyKnown() {
+		if v, diags = ev.evaluate(a, nil); diags == nil && !v.IsWhollyKnown() && !ev.isWaiting() {
 			diags = expr.Errorf(a.Range(), "No value", "%s depends on a variable that has no value.", a.name)
 		}
 	}
@@ -172,6 +140,7 @@ func (ev *evaluation) value(a *attribute) cty.Value {
 		ev.errorf(a.Range(), "Invalid "+a.name, "%s takes %s, but %s.", a.name, a.to, strings.TrimRight(err.Error(), "."))
 		return cty.DynamicVal
 	}
+	ev.checkPassed(a, converted)
 	return converted
 }
 
@@ -198,9 +167,13 @@ func (l *loader) probeWhen(b *body, when *attribute) {
 }
 
 func (ev *evaluation) evaluate(a *attribute, fields []string) (cty.Value, hcl.Diagnostics) {
-	ev.running, ev.fields, ev.localsAtHand = expr.Evaluation{Scope: ev, Probing: ev.world == nil}, fields, nil
+	ev.begin(a, fields)
 	v, diags := ev.running.Value(a.Expr)
 	return v, append(diags, ev.running.Typos...)
+}
+
+func (ev *evaluation) begin(a *attribute, fields []string) {
+	ev.current, ev.running, ev.fields, ev.localsAtHand = a, expr.Evaluation{Scope: ev, Probing: ev.world == nil}, fields, nil
 }
 
 func (ev *evaluation) errorf(at hcl.Range, summary, detail string, args ...any) {
@@ -223,15 +196,17 @@ func (ev *evaluation) Function(name string) (function.Function, bool) {
 func (ev *evaluation) Lookup(ref expr.Ref) (cty.Value, hcl.Diagnostics) {
 	switch ref.Root {
 	case "var":
-		return ev.variables[ref.Name].value, nil
+		return ev.variable(ev.variables[ref.Name]), nil
 	case "local":
 		return ev.local(ev.locals[ref.Name])
-	case "stage":
-		return pick(ev.stages[ref.Name].outputs, ref.Field, ev.resultPath), nil
+	case "each":
+		return ev.each(ref.Name), nil
+	case "stage", "gate", "module":
+		return ev.follow(ref)
 	case "input":
 		return pick(ev.inputs, ref.Name, func(v cty.Value) cty.Value { return v }), nil
 	case "output":
-		return pick(ev.stage.outputs, ref.Name, func(output *outputBlock) cty.Value { return output.value }), nil
+		return pick(ev.stage.outputs, ref.Name, func(output *outputBlock) cty.Value { return ev.promises[output.index].value }), nil
 	case "param":
 		return ev.param(ref)
 	case "check":
@@ -254,23 +229,6 @@ func pick[M any](members map[string]M, name string, value func(M) cty.Value) cty
 		all[name] = value(member)
 	}
 	return cty.ObjectVal(all)
-}
-
-func (ev *evaluation) local(l *local) (cty.Value, hcl.Diagnostics) {
-	if !l.late || l.broken {
-		return l.value, nil
-	}
-	if v, ok := ev.localsAtHand[l.name]; ok {
-		return v, nil
-	}
-	v, diags := ev.running.Value(l.Expr)
-	if diags == nil {
-		if ev.localsAtHand == nil {
-			ev.localsAtHand = map[string]cty.Value{}
-		}
-		ev.localsAtHand[l.name] = v
-	}
-	return v, diags[:min(len(diags), 1)]
 }
 
 func (ev *evaluation) param(ref expr.Ref) (cty.Value, hcl.Diagnostics) {

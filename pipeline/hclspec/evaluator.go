@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -15,51 +14,38 @@ import (
 	"baton/stages/script"
 )
 
-// program is a loaded definition's pipeline.Evaluator. Nothing in it changes after the load.
-type program struct {
-	declared      *pipeline.Definition
-	dir, stateDir string
-	environ       map[string]string
-	allowUnset    bool
-	now           time.Time
-	scheduledAt   time.Time // in the schedule's timezone
-	variables     map[string]*variable
-	locals        map[string]*local
-	literals      map[string]bool // the strings that locals spell out
-	shared        pipeline.Task   // what the pipeline block gives every command
-	stages        map[string]*stageBlock
-	gates         map[string]*gateBlock
+// evaluator is the pipeline.Evaluator of one expansion. Nothing in it changes once that is made.
+type evaluator struct {
+	top    *program
+	scopes map[string]*scope // by the address of the module instance
+	// final is the expansion, when no result can change it.
+	final *pipeline.Expansion
 }
 
-// blockOf finds the block that an instance belongs to.
-func blockOf[B any](blocks map[string]*B, kind pipeline.Kind, instance pipeline.Address) (*B, error) {
-	if block := blocks[instance.Name]; block != nil && instance == (pipeline.Address{Kind: kind, Name: instance.Name}) {
-		return block, nil
+// find gives the instance at an address, and its block.
+func (e *evaluator) find(kind pipeline.Kind, addr pipeline.Address) (instance, *repeater, error) {
+	if s := e.scopes[addr.Module]; s != nil && addr.Kind == kind {
+		at, block := instance{scope: s, key: addr.Key}, s.blocks[kind][addr.Name]
+		if block != nil && block.repeated {
+			at.set = s.sets[block.forEach]
+		}
+		if block != nil && (at.set == nil && at.key == "" || at.set != nil && hasKey(at.set.values, at.key)) {
+			return at, block, nil
+		}
 	}
-	return nil, fmt.Errorf("the pipeline has no %s at %s", kind, instance)
+	return instance{}, nil, fmt.Errorf("the pipeline has no %s at %s", kind, addr)
 }
 
-func (p *program) Expand(ctx context.Context, _ pipeline.PartialWorld) (*pipeline.Expansion, error) {
-	expansion := &pipeline.Expansion{Gates: p.declared.Gates, Evaluator: p}
-	ev := p.newEvaluation(ctx, nil)
-	for _, block := range p.declared.Stages {
-		instance := *block
-		instance.Reads = distinct(ev.edges(p.stages[block.Addr.Name]))
-		expansion.Stages = append(expansion.Stages, &instance)
-	}
-	return expansion, ev.err()
-}
-
-func (p *program) Do(ctx context.Context, applied pipeline.AppliedFix, world pipeline.World) (*pipeline.Task, error) {
-	gate, err := blockOf(p.gates, pipeline.KindGate, applied.Gate)
+func (e *evaluator) Do(ctx context.Context, applied pipeline.AppliedFix, world pipeline.World) (*pipeline.Task, error) {
+	at, gate, err := e.find(pipeline.KindGate, applied.Gate)
 	if err != nil {
 		return nil, err
 	}
-	fix := gate.fixes[applied.Fix]
+	fix := gate.asGate.fixes[applied.Fix]
 	if fix == nil || !fix.decl.Do {
 		return nil, fmt.Errorf("%s has no fix %q that acts on the world", applied.Gate, applied.Fix)
 	}
-	ev := p.newEvaluation(ctx, world)
+	ev := at.newEvaluation(ctx, world)
 	ev.checks = applied.Values
 	task := ev.task(fix.work, nil)
 	if ev.failed() {
@@ -68,52 +54,35 @@ func (p *program) Do(ctx context.Context, applied pipeline.AppliedFix, world pip
 	return &task, nil
 }
 
-// edges gives the outputs that an instance uses. A from counts for what it evaluates to, unless only a run can tell.
-func (ev *evaluation) edges(stage *stageBlock) []pipeline.OutputRef {
-	var reads []pipeline.OutputRef
-	for _, input := range stage.inputList {
-		if from := input.source; input.kind == "from" && !input.open {
-			reads = append(reads, ev.outputsIn(from, ev.value(from))...)
-		} else {
-			reads = append(reads, from.reads...)
-		}
+func (e *evaluator) When(ctx context.Context, addr pipeline.Address, world pipeline.World) (bool, error) {
+	kind := pipeline.KindStage
+	if addr.Kind == pipeline.KindGate {
+		kind = addr.Kind
 	}
-	reads = append(reads, readsOf(stage.body)...)
-	for _, fix := range stage.fixes {
-		reads = append(reads, readsOf(fix.body)...)
-	}
-	return reads
-}
-
-func (p *program) When(ctx context.Context, instance pipeline.Address, world pipeline.World) (bool, error) {
-	var when *attribute
-	if gate, err := blockOf(p.gates, pipeline.KindGate, instance); err == nil {
-		when = gate.when
-	} else if stage, err := blockOf(p.stages, pipeline.KindStage, instance); err == nil {
-		when = stage.when
-	} else {
+	at, block, err := e.find(kind, addr)
+	if err != nil {
 		return false, err
 	}
-	if when == nil {
+	if block.when == nil {
 		return true, nil
 	}
-	ev := p.newEvaluation(ctx, world)
-	return ev.required(when).RawEquals(cty.True), ev.err()
+	ev := at.newEvaluation(ctx, world)
+	return ev.required(block.when).RawEquals(cty.True), ev.err()
 }
 
-func (p *program) Stage(ctx context.Context, instance pipeline.Address, applied []pipeline.AppliedFix, world pipeline.World) (*pipeline.StageTask, error) {
-	stage, err := blockOf(p.stages, pipeline.KindStage, instance)
+func (e *evaluator) Stage(ctx context.Context, addr pipeline.Address, applied []pipeline.AppliedFix, world pipeline.World) (*pipeline.StageTask, error) {
+	at, block, err := e.find(pipeline.KindStage, addr)
 	if err != nil {
 		return nil, err
 	}
-	ev := p.newEvaluation(ctx, world)
-	ev.stage = stage
+	ev, stage := at.newEvaluation(ctx, world), block.asStage
+	ev.enter(stage)
 	if !stage.paramsFirst {
 		if ev.layInputs(); ev.failed() {
 			return nil, ev.err()
 		}
 	}
-	replacement, err := ev.applyFixes(applied)
+	replacement, err := e.applyFixes(ev, applied)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +91,7 @@ func (p *program) Stage(ctx context.Context, instance pipeline.Address, applied 
 			return nil, ev.err()
 		}
 	}
-	task := &pipeline.StageTask{Task: ev.task(stage.work, replacement.work), Retry: stage.retry, Params: map[string]string{}}
+	task := &pipeline.StageTask{Task: ev.task(stage.work, replacement.work), Retry: ev.settings(stage.body).retry(), Params: map[string]string{}}
 	if ev.failed() {
 		return nil, ev.err()
 	}
@@ -132,11 +101,12 @@ func (p *program) Stage(ctx context.Context, instance pipeline.Address, applied 
 			task.Inputs[i].Read = stages.ReadWaived
 		}
 	}
-	for _, output := range stage.outputList {
-		if !output.value.IsKnown() {
+	for i, promised := range ev.promises {
+		if output := stage.outputList[i]; !promised.value.IsKnown() {
 			return nil, fmt.Errorf("%s: the path of %s depends on a variable that has no value", sourceOf(output.at), output.ref)
 		}
-		task.Outputs = append(task.Outputs, output.task)
+		promised.Publish = e.top.spellCopy(promised.Publish)
+		task.Outputs = append(task.Outputs, promised.TaskOutput)
 	}
 	for name, value := range ev.params.AsValueMap() {
 		task.Params[name] = values.HCL(value)
@@ -145,44 +115,46 @@ func (p *program) Stage(ctx context.Context, instance pipeline.Address, applied 
 }
 
 // applyFixes works out the params, and gives the last fix that has a command, or a fix with nothing in it.
-func (ev *evaluation) applyFixes(applied []pipeline.AppliedFix) (*fixBlock, error) {
-	replacement := &fixBlock{}
+func (e *evaluator) applyFixes(ev *evaluation, applied []pipeline.AppliedFix) (*fixBlock, error) {
+	replacement, replacer := &fixBlock{}, instance{}
 	ev.params = ev.defaultParams()
 	for _, a := range applied {
-		gate, err := blockOf(ev.gates, pipeline.KindGate, a.Gate)
+		sender, gate, err := e.find(pipeline.KindGate, a.Gate)
 		if err != nil {
 			return nil, err
 		}
-		fix := gate.fixes[a.Fix]
+		fix := gate.asGate.fixes[a.Fix]
 		if fix == nil || fix.owner.stage != ev.stage {
-			return nil, fmt.Errorf("%s has no fix %q for %s", a.Gate, a.Fix, ev.stage.decl.Addr)
+			return nil, fmt.Errorf("%s has no fix %q for %s", a.Gate, a.Fix, ev.address(ev.stage.repeater))
 		}
-		ev.checks = a.Values
+		ev.checks, ev.sender = a.Values, sender
 		ev.applySet(fix)
 		if fix.run != nil {
-			replacement = fix
+			replacement, replacer = fix, sender
 		}
 	}
+	ev.sender = replacer
 	return replacement, ev.err()
 }
 
-func (p *program) checkOf(instance pipeline.Address, name string) (*checkBlock, error) {
-	gate, err := blockOf(p.gates, pipeline.KindGate, instance)
+// checkOf starts the evaluation of a check.
+func (e *evaluator) checkOf(ctx context.Context, addr pipeline.Address, name string, world pipeline.World) (*evaluation, *checkBlock, error) {
+	at, gate, err := e.find(pipeline.KindGate, addr)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if check := gate.checks[name]; check != nil {
-		return check, nil
+	if check := gate.asGate.checks[name]; check != nil {
+		return at.newEvaluation(ctx, world), check, nil
 	}
-	return nil, fmt.Errorf("%s has no check %q", instance, name)
+	return nil, nil, fmt.Errorf("%s has no check %q", addr, name)
 }
 
-func (p *program) Check(ctx context.Context, gate pipeline.Address, name string, world pipeline.World) (*pipeline.CheckTask, error) {
-	check, err := p.checkOf(gate, name)
+func (e *evaluator) Check(ctx context.Context, gate pipeline.Address, name string, world pipeline.World) (*pipeline.CheckTask, error) {
+	ev, check, err := e.checkOf(ctx, gate, name, world)
 	if err != nil {
 		return nil, err
 	}
-	ev, task := p.newEvaluation(ctx, world), &pipeline.CheckTask{}
+	task := &pipeline.CheckTask{}
 	switch {
 	case check.when != nil && !ev.required(check.when).RawEquals(cty.True):
 		task.Skip = true
@@ -199,8 +171,8 @@ func (p *program) Check(ctx context.Context, gate pipeline.Address, name string,
 
 func (ev *evaluation) checkTask(check *checkBlock) *pipeline.Task {
 	task := ev.task(check.work, nil)
-	for _, ref := range check.laid {
-		member := ev.output(ref).member()
+	for _, member := range ev.laidFor(check) {
+		ref := *member.From
 		if _, ok := ev.world.Output(ref); ok {
 			task.Inputs = append(task.Inputs, pipeline.TaskInput{Name: ref.String(), Source: check.decl.Source, Members: []pipeline.Member{member}, Read: stages.ReadWaived})
 		} else if passes(task, member.At) {
@@ -211,6 +183,20 @@ func (ev *evaluation) checkTask(check *checkBlock) *pipeline.Task {
 		task.Outputs = []pipeline.TaskOutput{{Output: stages.Output{Name: "report", At: reportPath, AllowEmpty: true, Report: true}}}
 	}
 	return &task
+}
+
+// laidFor lists the outputs that a check's command may be given, each with its place.
+func (ev *evaluation) laidFor(check *checkBlock) (members []pipeline.Member) {
+	probe, seen := ev.aside(ev.instance), map[string]bool{}
+	for _, a := range check.laying {
+		held := a.held()
+		for _, member := range probe.membersOf(a) {
+			if declared := (pipeline.OutputRef{Stage: member.From.Stage.Block(), Output: member.From.Output}); !seen[member.At] && slices.Contains(held, declared) {
+				seen[member.At], members = true, append(members, member)
+			}
+		}
+	}
+	return members
 }
 
 // passes reports whether a path reaches the command, and does not just stand in a branch that was not taken.
@@ -227,8 +213,10 @@ func passes(task pipeline.Task, path string) bool {
 
 // shown gives what an approval shows. Of the default, what was skipped is left out.
 func (ev *evaluation) shown(check *checkBlock) []pipeline.OutputRef {
-	refs := slices.Clone(check.guarded)
-	if check.show != nil {
+	var refs []pipeline.OutputRef
+	if check.show == nil {
+		refs = ev.aside(ev.instance).guardedOutputs(check.owner.gate)
+	} else {
 		refs = ev.outputsIn(check.show, ev.value(check.show))
 	}
 	return slices.DeleteFunc(refs, func(ref pipeline.OutputRef) bool {
@@ -240,12 +228,11 @@ func (ev *evaluation) shown(check *checkBlock) []pipeline.OutputRef {
 	})
 }
 
-func (p *program) Observe(ctx context.Context, gate pipeline.Address, name, stdout string, world pipeline.World) (*pipeline.Observation, error) {
-	check, err := p.checkOf(gate, name)
+func (e *evaluator) Observe(ctx context.Context, gate pipeline.Address, name, stdout string, world pipeline.World) (*pipeline.Observation, error) {
+	ev, check, err := e.checkOf(ctx, gate, name, world)
 	if err != nil {
 		return nil, err
 	}
-	ev := p.newEvaluation(ctx, world)
 	ev.stdout = cty.StringVal(strings.TrimRight(strings.ToValidUTF8(stdout, "\uFFFD"), "\r\n"))
 	observation := &pipeline.Observation{Value: floatOf(ev.required(check.value)), Limits: ev.limitsOf(check)}
 	if assert := ev.required(check.assert); isSet(assert) {

@@ -59,7 +59,7 @@ func (l *loader) scanFiles() (sources []*syntax.Source, ok bool) {
 		if !isDefinitionFile(entry.Name()) {
 			continue
 		}
-		if source := l.scanFile(filepath.Join(l.dir, entry.Name()), entry.Name(), syntax.Scan); source != nil {
+		if source := l.scanFile(filepath.Join(l.dir, entry.Name()), filepath.Join(l.place, entry.Name()), syntax.Scan); source != nil {
 			sources = append(sources, source)
 			stages += source.Stages
 		}

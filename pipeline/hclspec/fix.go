@@ -1,6 +1,7 @@
 package hclspec
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -14,22 +15,25 @@ import (
 type fixBlock struct {
 	*body
 	*work
-	decl   *pipeline.Fix
-	set    *attribute
-	ignore []string
+	decl      *pipeline.Fix
+	target    link // the stage that it reruns
+	set       *attribute
+	ignore    []string
+	variation variation
 }
 
 func (l *loader) decodeFix(gate *gateBlock, b *body) *fixBlock {
+	var target link
 	var stage *stageBlock
 	if !b.has("do") {
-		stage = l.fixStage(gate, b)
+		target, stage = l.fixStage(gate, b)
 	}
 	b.owner.stage = stage
-	fix := &fixBlock{body: b, work: l.decodeWork(b), set: l.attribute(b, "set")}
+	fix := &fixBlock{body: b, target: target, work: l.decodeWork(b), set: l.attribute(b, "set")}
 	fix.decl = &pipeline.Fix{
 		Name: b.name, Source: sourceOf(b.at), On: l.answeredChecks(gate, b), HasCommand: fix.run != nil, Do: b.has("do"),
-		Feedback: l.flag(b, "feedback", false), Repeat: l.count(b, "repeat", 1), LastResort: l.flag(b, "last_resort", false),
 	}
+	l.settings(b).ofFix(fix.decl)
 	if fix.decl.Do {
 		l.decodeAction(gate, fix)
 		return fix
@@ -38,7 +42,7 @@ func (l *loader) decodeFix(gate *gateBlock, b *body) *fixBlock {
 	if stage == nil {
 		return fix
 	}
-	for _, ref := range l.references(b, "ignore", "input") {
+	for _, ref := range l.references(b, "ignore", nil, "input") {
 		if _, ok := find(l, ref, stage.inputs); ok {
 			fix.ignore = append(fix.ignore, ref.Name)
 		}
@@ -49,6 +53,10 @@ func (l *loader) decodeFix(gate *gateBlock, b *body) *fixBlock {
 	l.checkInputOrder(stage, fix.set)
 	l.probeFix(stage, fix)
 	return fix
+}
+
+func (s settings) ofFix(decl *pipeline.Fix) {
+	decl.Feedback, decl.Repeat, decl.LastResort = s.flag("feedback", false), s.count("repeat", 1), s.flag("last_resort", false)
 }
 
 // decodeAction completes a fix that acts on the world.
@@ -69,23 +77,38 @@ func (l *loader) decodeAction(gate *gateBlock, fix *fixBlock) {
 }
 
 // fixStage gives nil when an error keeps the stage from being known.
-func (l *loader) fixStage(gate *gateBlock, b *body) *stageBlock {
-	named := gate.decl.Guards
+func (l *loader) fixStage(gate *gateBlock, b *body) (link, *stageBlock) {
+	named := gate.guards
 	if len(named) == 0 && !gate.faulty && len(gate.checks) > 0 {
-		l.lacks(b, "No stage to rerun", "%s guards no stage. Add guards to it, or act on the world with do.", gate.decl.Addr)
-		return nil
+		l.lacks(b, "No stage to rerun", "%s guards no stage. Add guards to it, or act on the world with do.", gate.addr)
+		return link{}, nil
 	}
 	if b.has("stage") {
-		named = l.addresses(b, "stage", "stage")
+		named = l.links(b, "stage", pipeline.KindStage)
 	}
-	if len(named) > 1 {
-		l.lacks(b, "Which stage does it rerun?", "%s guards several stages. Add stage = %s, or another of them.", gate.decl.Addr, named[0])
+	if len(named) == 0 || !b.has("stage") && gate.faulty && named[0].whole != nil {
+		return link{}, nil
 	}
-	if len(named) != 1 {
-		return nil
+	target, at := named[0], b.rangeOf("stage")
+	switch written := l.textAt(target.Range()); {
+	case slices.ContainsFunc(named, func(other link) bool { return !bytes.Equal(l.textAt(other.Range()), written) }):
+		l.lacks(b, "Which stage does it rerun?", "%s guards several stages. Add stage = %s, or another of them.", gate.addr, written)
+	case target.target.addr.Module != gate.addr.Module:
+		l.errorf(at, "A fix cannot reach into a module", "Only the gates of a module can send back its stages. Move the fix into the module, or name a stage that feeds it.")
+	case target.whole != nil:
+		l.errorf(at, "Which instance does it rerun?", "A fix reruns one instance, and %s has for_each. Give the gate for_each = stage.%s, and write stage.%[2]s[each.key].", target.target.addr, target.target.addr.Name)
+	case gate.repeated && !target.mentions("each"):
+		l.errorf(at, sharedStageSummary, "Every instance of %s would send back %s. %s", gate.addr, written, sharedStageCure)
+	default:
+		return target, target.target.asStage
 	}
-	return l.stages[named[0].Name]
+	return link{}, nil
 }
+
+const (
+	sharedStageSummary = "Several gates' fixes share a stage"
+	sharedStageCure    = "Have each instance send back a stage of its own, as in stage.NAME[each.key]."
+)
 
 func (l *loader) answeredChecks(gate *gateBlock, b *body) []string {
 	var on []string
@@ -98,7 +121,7 @@ func (l *loader) answeredChecks(gate *gateBlock, b *body) []string {
 	}
 	known := maps.Clone(gate.checks)
 	known[gates.CheckContract], known[gates.CheckExit] = nil, nil
-	refs := l.references(b, "on", "check")
+	refs := l.references(b, "on", nil, "check")
 	for _, ref := range refs {
 		if _, ok := find(l, ref, known); ok {
 			on = append(on, ref.Name)
@@ -113,7 +136,8 @@ func (l *loader) answeredChecks(gate *gateBlock, b *body) []string {
 // probeFix checks the fix, and the stage's own command once more, with the params that the fix gives.
 func (l *loader) probeFix(stage *stageBlock, fix *fixBlock) {
 	ev, sightings := l.watchingProbe()
-	ev.stage, ev.params, ev.inputs = stage, stage.probed.params, stage.probed.inputs
+	ev.imitate(stage)
+	ev.params = stage.probed.params
 	set := ev.applySet(fix)
 	l.hide("", set)
 	if set.Type().IsObjectType() {
@@ -129,6 +153,11 @@ func (l *loader) probeFix(stage *stageBlock, fix *fixBlock) {
 	if len(fix.decl.Sets) > 0 && !fix.has("run") {
 		l.probeWork(ev, stage.work)
 	}
+}
+
+// imitate gives a probe the stage's inputs and outputs as the load found them.
+func (ev *evaluation) imitate(stage *stageBlock) {
+	ev.stage, ev.inputs, ev.promises = stage, stage.probed.inputs, stage.probed.promises
 }
 
 // applySet lays a fix's set over the params, and gives it.

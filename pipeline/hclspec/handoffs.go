@@ -13,7 +13,7 @@ import (
 func (l *loader) checkHandoffs() {
 	byStage, looked := map[pipeline.OutputRef]bool{}, map[pipeline.OutputRef]bool{}
 	successors := map[pipeline.OutputRef][]*outputBlock{}
-	for _, stage := range l.stageList {
+	for _, stage := range l.allStages() {
 		for _, ref := range stage.decl.Reads {
 			looked[ref] = true // a condition or a fix only looks at it, as a check does
 		}
@@ -30,13 +30,15 @@ func (l *loader) checkHandoffs() {
 			}
 		}
 	}
-	for _, gate := range l.gateList {
+	for _, gate := range l.allGates() {
 		for _, ref := range gate.decl.Reads {
 			looked[ref] = true
 		}
 	}
-	l.excuse(l.refused...)
-	for _, stage := range l.stageList {
+	for _, folder := range l.folders {
+		folder.excuse(folder.refused...)
+	}
+	for _, stage := range l.allStages() {
 		for _, output := range stage.outputList {
 			switch {
 			case byStage[output.ref] || output.has("publish") || output.faulty || output.excused:
@@ -56,7 +58,7 @@ func (l *loader) checkHandoffs() {
 
 // takers are the expressions through which results go into the stage's work.
 func (s *stageBlock) takers() []*attribute {
-	takers := slices.DeleteFunc(slices.Clone(s.compiled), func(a *attribute) bool { return a == s.when })
+	takers := slices.DeleteFunc(slices.Clone(s.compiled), func(a *attribute) bool { return a == s.when || a.name == "for_each" && !a.looks })
 	for _, input := range s.inputList {
 		takers = append(takers, input.compiled...)
 	}
@@ -66,18 +68,30 @@ func (s *stageBlock) takers() []*attribute {
 // excuse notes the outputs that refused text names, so that one error is not also reported as an output that nothing takes.
 func (l *loader) excuse(refs ...expr.Ref) {
 	for _, ref := range refs {
-		if ref.Root != "stage" || len(l.diags) > maxHints {
-			continue
+		blocks := l.blocks[pipeline.Kind(ref.Root)]
+		if len(l.diags) > maxHints {
+			return
 		}
-		stage := l.stages[ref.Name]
-		if stage == nil {
-			stage = l.stages[suggest.Closest(ref.Name, slices.Collect(maps.Keys(l.stages)))]
+		block := blocks[ref.Name]
+		if block == nil {
+			block = blocks[suggest.Closest(ref.Name, slices.Collect(maps.Keys(blocks)))]
 		}
-		if stage == nil {
-			continue
+		if block != nil {
+			block.excuse(ref.Field)
 		}
+	}
+}
+
+// excuse excuses the output of that name, or with none such all of them.
+func (r *repeater) excuse(field string) {
+	if stage := r.asStage; stage != nil {
 		for name, output := range stage.outputs {
-			output.excused = output.excused || name == ref.Field || stage.outputs[ref.Field] == nil
+			output.excused = output.excused || name == field || stage.outputs[field] == nil
+		}
+	}
+	if r.asModule != nil {
+		for _, inner := range r.asModule.inside.blockList {
+			inner.excuse(field)
 		}
 	}
 }
@@ -98,7 +112,9 @@ func (l *loader) checkDrafts(stage *stageBlock, successors map[pipeline.OutputRe
 				continue
 			}
 			cure := "Write from = " + newer.String() + "."
-			if a.name != "from" {
+			if len(a.passed) > 0 {
+				cure = "Hand it " + newer.String() + " in its place."
+			} else if a.name != "from" {
 				cure = "Read " + newer.String() + " in its place."
 			}
 			l.errorf(a.Range(), "This stage takes a superseded draft", "%s takes %s, which %s supersedes, so the corrections of %s would be lost. %s", stage.decl.Addr, draft, newer, newer.Stage, cure)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"baton/contracts"
 	"baton/contracts/store"
 	"baton/gates/measure"
 	"baton/pipeline"
@@ -26,12 +28,13 @@ import (
 // while expressions are evaluated, so a function that is given such a path goes to the source.
 type source struct {
 	pipeline.Member
-	input int // its place among the laid inputs, counted from 1; 0 when it is not an input
+	extension string // of an output
+	input     int    // its place among the laid inputs, counted from 1; 0 when it is not an input
 }
 
 // sighting is something outside the definition that an expression looked at.
 type sighting struct {
-	file   string // a project file, as it was written
+	file   string // a project file, from the pipeline's folder
 	env    string
 	answer string
 }
@@ -50,17 +53,69 @@ func (ev *evaluation) addSource(s source) {
 }
 
 // resultPath is the value of stage.S.O: where it would be laid for a check's command.
-func (ev *evaluation) resultPath(output *outputBlock) cty.Value {
-	ev.addSource(source{Member: output.member()})
-	return cty.StringVal(output.laidAt)
+func (ev *evaluation) resultPath(at instance, stage *stageBlock, output *outputBlock) cty.Value {
+	ref, extension := pipeline.OutputRef{Stage: at.address(stage.repeater), Output: output.name}, output.extension()
+	if output.placeVaries {
+		extension = ev.aside(at).promisedPlace(output).extension()
+	}
+	// A key may be any text, and this path must be safe anywhere.
+	name := "stage." + stage.name + "." + output.name
+	if ref.Stage.Module != "" || ref.Stage.Key != "" {
+		name += "-" + contracts.DigestOfFields(ref.Stage.Module, ref.Stage.Key).String()[:instanceDigits]
+	}
+	place := inputFolder + "/" + name + extension
+	member := pipeline.Member{At: place, From: &ref}
+	ev.addSource(source{Member: member, extension: extension})
+	ev.touched = append(ev.touched, member)
+	return cty.StringVal(place)
+}
+
+// instanceDigits is how many hexadecimal digits tell the outputs of a block's instances apart.
+const instanceDigits = 16
+
+// sourceTables lists where the paths that the evaluation can meet are noted.
+func (ev *evaluation) sourceTables(yield func(map[string]source) bool) {
+	for _, table := range [...]map[string]source{ev.sources, ev.passedIn, ev.set.held(), ev.sender.set.held()} {
+		if !yield(table) {
+			return
+		}
+	}
+	for _, kept := range ev.borrowed {
+		if !yield(kept.sources) {
+			return
+		}
+	}
+}
+
+func (ev *evaluation) allSources() map[string]source {
+	all := map[string]source{}
+	for table := range ev.sourceTables {
+		maps.Copy(all, table)
+	}
+	return all
+}
+
+// sourcesIn adds to a table the outputs that a value holds.
+func (ev *evaluation) sourcesIn(v cty.Value, table map[string]source) map[string]source {
+	for _, text := range textsOf(v) {
+		if s, _, ok := ev.trace(text); ok {
+			if table == nil {
+				table = map[string]source{}
+			}
+			table[s.At] = s
+		}
+	}
+	return table
 }
 
 // trace finds the source that a path is, or lies within, and the rest of the path below it.
 func (ev *evaluation) trace(written string) (s source, rest string, ok bool) {
 	written = path.Clean(written)
 	for at := written; at != "." && at != "/"; at = path.Dir(at) {
-		if s, ok := ev.sources[at]; ok {
-			return s, strings.TrimPrefix(written[len(at):], "/"), true
+		for table := range ev.sourceTables {
+			if s, ok := table[at]; ok {
+				return s, strings.TrimPrefix(written[len(at):], "/"), true
+			}
 		}
 	}
 	return source{}, "", false
@@ -69,8 +124,8 @@ func (ev *evaluation) trace(written string) (s source, rest string, ok bool) {
 func (ev *evaluation) sourceFile(s source) (measure.File, error) {
 	switch {
 	case s.From == nil:
-		return measure.File{Path: ev.inProject(s.Path), Label: s.Path}, nil
-	case ev.world == nil:
+		return measure.File{Path: ev.top.inProject(s.Path), Label: s.Path}, nil
+	case ev.world == nil || ev.inquiry != nil && !ev.inquiry.open(*s.From):
 		return measure.File{}, functions.ErrUnknown
 	}
 	stored, ok := ev.world.Output(*s.From)
@@ -83,7 +138,8 @@ func (ev *evaluation) sourceFile(s source) (measure.File, error) {
 // locate finds the file that a path stands for, as it is spelled on disk.
 func (ev *evaluation) locate(written string) (file measure.File, exists bool, err error) {
 	ev.looked = true
-	file = measure.File{Path: ev.inProject(written), Label: written}
+	file.Label = ev.fromTop(ev.current, written)
+	file.Path = ev.top.inProject(file.Label)
 	s, rest, traced := ev.trace(written)
 	if traced {
 		if file, err = ev.sourceFile(s); err != nil {
@@ -101,7 +157,7 @@ func (ev *evaluation) Open(written string) (measure.File, error) {
 	if err != nil {
 		return file, err
 	}
-	ev.note(sighting{file: written})
+	ev.note(sighting{file: ev.fromTop(ev.current, written)})
 	if !exists {
 		return file, ev.missing(fmt.Errorf("%q does not exist", file.Label))
 	}
@@ -134,10 +190,11 @@ func (ev *evaluation) Glob(pattern string, minAge time.Duration) ([]string, erro
 	ev.looked = true
 	s, rest, traced := ev.trace(pattern)
 	if !traced {
-		paths, err := store.Glob(ev.dir, pattern, ev.stateDir)
+		home := ev.home(ev.current, pattern)
+		paths, err := store.Glob(home.dir, pattern, ev.stateDir)
 		if minAge > 0 {
 			paths = slices.DeleteFunc(paths, func(file string) bool {
-				info, err := os.Stat(ev.inProject(file))
+				info, err := os.Stat(home.inProject(file))
 				return err != nil || ev.now.Sub(info.ModTime()) < minAge
 			})
 		}

@@ -94,19 +94,20 @@ func plainStem(text string) string {
 }
 
 // checkLayout refuses inputs and outputs that would lie at the same place, or one inside another.
-func (l *loader) checkLayout(stage *stageBlock) {
+func (ev *evaluation) checkLayout() {
 	places := newPlaces()
 	add := func(owner, place string, at hcl.Range) {
 		if other := places.add(strings.ToLower(place), owner); other != "" {
-			l.errorf(at, "Places overlap", "%s and %s would lie at the same place in the attempt's folder, or one inside the other. Give %s another place than %q.", other, owner, owner, place)
+			ev.errorf(at, "Places overlap", "%s and %s would lie at the same place in the attempt's folder, or one inside the other. Give %s another place than %q.", other, owner, owner, place)
 		}
 	}
-	for _, input := range stage.inputList {
-		add("input."+input.name, cmp.Or(input.as, input.place()+input.extension), input.rangeOf("as"))
+	for _, input := range ev.stage.inputList {
+		terms := ev.terms(input)
+		add("input."+input.name, cmp.Or(terms.as, terms.place()+input.extension), input.rangeOf("as"))
 	}
-	for _, output := range stage.outputList {
-		if output.task.At != "" {
-			add("output."+output.name, output.task.At, output.rangeOf(output.given("file", "dir")[0]))
+	for i, output := range ev.stage.outputList {
+		if place := ev.promises[i].At; place != "" {
+			add("output."+output.name, place, output.rangeOf(output.kind))
 		}
 	}
 }

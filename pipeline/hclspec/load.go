@@ -46,8 +46,8 @@ type Report struct {
 // Load reads and validates a pipeline. The definition is nil when the report has errors.
 func Load(opts Options) (*pipeline.Definition, Report) {
 	l := newLoader(opts)
-	if top := l.parseFiles(); top != nil {
-		l.load(top, opts)
+	if l.declare() {
+		l.load(opts)
 	}
 	l.maskDiagnostics()
 	report := Report{Diagnostics: tidy(l.diags), Files: l.files}
@@ -57,45 +57,48 @@ func Load(opts Options) (*pipeline.Definition, Report) {
 	return l.def, report
 }
 
-// loader holds what is needed only while a definition is read.
-type loader struct {
-	*program
-	def   *pipeline.Definition
-	files map[string]*hcl.File
-	diags hcl.Diagnostics
+// loading holds what is needed only while a definition is read.
+type loading struct {
+	def     *pipeline.Definition
+	files   map[string]*hcl.File
+	diags   hcl.Diagnostics
+	folders []*loader // the pipeline's and each module block's, callers first
+}
 
+// loader reads one folder.
+type loader struct {
+	*loading
+	*program
+	contents  *body
 	schedule  *scheduleBlock // nil with none
-	stageList []*stageBlock  // in written order
-	gateList  []*gateBlock
-	resolving []*local         // the locals that wait for the one being resolved
-	refused   []expr.Ref       // the references that are wrong, or stand in something that is
-	schemas   map[string]error // how each schema file loaded
+	resolving []*local       // the locals that wait for the one being resolved
+	refused   []expr.Ref     // the references that are wrong, or stand in something that is
 }
 
 func newLoader(opts Options) *loader {
-	l := &loader{
-		program: &program{
-			allowUnset: opts.AllowUnset,
-			environ:    map[string]string{},
-			variables:  map[string]*variable{},
-			locals:     map[string]*local{},
-			literals:   map[string]bool{},
-			stages:     map[string]*stageBlock{},
-			gates:      map[string]*gateBlock{},
-		},
-		files:   map[string]*hcl.File{},
-		schemas: map[string]error{},
-	}
-	l.now = cmp.Or(opts.Now, time.Now())
-	l.scheduledAt = cmp.Or(opts.ScheduledAt, l.now).Local()
-	l.dir = l.absolute(opts.Dir)
-	l.stateDir = l.absolute(cmp.Or(opts.StateDir, filepath.Join(l.dir, ".baton")))
+	shared := &setup{allowUnset: opts.AllowUnset, environ: map[string]string{}, now: cmp.Or(opts.Now, time.Now())}
+	shared.scheduledAt = cmp.Or(opts.ScheduledAt, shared.now).Local()
 	for _, entry := range opts.Environ {
 		name, value, _ := strings.Cut(entry, "=")
-		l.environ[name] = value
+		shared.environ[name] = value
 	}
-	l.def = &pipeline.Definition{Dir: l.dir, Variables: map[string]string{}, Evaluator: l.program}
-	l.declared = l.def
+	l := (&loading{files: map[string]*hcl.File{}}).newFolder(shared)
+	l.top, l.dir = l.program, l.absolute(opts.Dir)
+	l.stateDir = l.absolute(cmp.Or(opts.StateDir, filepath.Join(l.dir, ".baton")))
+	l.def = &pipeline.Definition{Dir: l.dir, Variables: map[string]string{}}
+	return l
+}
+
+func (all *loading) newFolder(shared *setup) *loader {
+	l := &loader{loading: all, program: &program{
+		setup:     shared,
+		variables: map[string]*variable{},
+		locals:    map[string]*local{},
+		literals:  map[string]bool{},
+		blocks:    map[pipeline.Kind]map[string]*repeater{pipeline.KindStage: {}, pipeline.KindGate: {}, pipeline.KindModule: {}},
+	}}
+	l.declared = &scope{program: l.program}
+	all.folders = append(all.folders, l)
 	return l
 }
 
@@ -107,39 +110,60 @@ func (l *loader) absolute(path string) string {
 	return absolute
 }
 
-// load declares every name first, so that order in the files never matters.
-func (l *loader) load(top *body, opts Options) {
-	l.declareVariables(top.blocksOf("variable"))
-	l.declareLocals(top.blocksOf("locals"))
-	l.declareStages(top.blocksOf("stage"))
-	l.declareGates(top.blocksOf("gate"))
-	l.declareSchedule(top.blocksOf("schedule"))
+// declare notes every name of the folder and its modules, so that order in the files never matters.
+// It gives false when some file could not be parsed.
+func (l *loader) declare() bool {
+	if l.contents = l.parseFiles(); l.contents == nil {
+		return false
+	}
+	l.declareVariables(l.contents.blocksOf("variable"))
+	l.declareLocals(l.contents.blocksOf("locals"))
+	l.declareStages(l.contents.blocksOf("stage"))
+	l.declareGates(l.contents.blocksOf("gate"))
+	l.declareSchedule(l.contents.blocksOf("schedule"))
+	return l.declareModules(l.contents.blocksOf("module"))
+}
 
+// load takes each step in every folder before the next, since expressions reach across the bounds of modules.
+func (l *loader) load(opts Options) {
 	l.assignVariables(opts)
-	l.resolveLocals()
-	l.validateVariables()
-	l.decodePipeline(top.blocksOf("pipeline"))
-	for _, stage := range l.stageList {
-		l.decodeOutputs(stage)
-	}
-	l.probeLocals()
-	for _, stage := range l.stageList {
-		l.decodeStage(stage)
-	}
-	for _, gate := range l.gateList {
-		l.decodeGate(gate)
+	for _, step := range []func(*loader){
+		(*loader).decodeValues, (*loader).decodeOutputs, (*loader).probeLocals, (*loader).decodeStages, (*loader).decodeGates,
+		(*loader).checkParams, (*loader).addInheritedReads,
+	} {
+		for _, folder := range l.folders {
+			step(folder)
+		}
 	}
 	l.decodeSchedule()
-	l.decodeNotifies(top.blocksOf("notify"))
+	l.decodeNotifies(l.contents.blocksOf("notify"))
 
-	l.checkParams()
 	l.order()
-	l.checkIrreversible()
 	l.checkHandoffs()
 	l.checkPublishing()
+	l.expandAhead()
 	l.warnUnused()
+	l.def.Pools = l.pools
 	l.def.Secrets = slices.Compact(slices.Sorted(slices.Values(l.def.Secrets)))
 	l.def.Hidden = slices.Compact(slices.Sorted(slices.Values(l.def.Hidden)))
+}
+
+// decodeValues works out what the folder's blocks can read, and hands its modules their variables.
+func (l *loader) decodeValues() {
+	l.resolveLocals()
+	if l.module == nil {
+		l.resolveZone()
+	}
+	l.decodeValidations()
+	l.decodePipeline(l.contents.blocksOf("pipeline"))
+	for _, block := range l.blockList {
+		l.decodeRepetition(block)
+	}
+	for _, folder := range l.folders {
+		if folder.module != nil && folder.declared.caller.program == l.program {
+			l.decodeModule(folder)
+		}
+	}
 }
 
 func (l *loader) errorf(at hcl.Range, summary, detail string, args ...any) {

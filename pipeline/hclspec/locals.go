@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -78,6 +79,9 @@ func (l *loader) resolveLocal(this *local) bool {
 	if !a.late {
 		before := len(l.diags)
 		this.value = l.settle(a)
+		if a.varies {
+			l.varyingLocals = append(l.varyingLocals, this)
+		}
 		a.broken = a.broken || len(l.diags) > before
 		l.hide(this.name, this.value)
 	}
@@ -98,6 +102,55 @@ func (l *loader) probeLocals() {
 			this.broken = len(l.diags) > before
 		}
 	}
+}
+
+func (ev *evaluation) local(l *local) (cty.Value, hcl.Diagnostics) {
+	if !l.late || l.broken {
+		return ev.earlyLocal(l), nil
+	}
+	if v, ok := ev.localsAtHand[l.name]; ok {
+		return v, nil
+	}
+	if kept := ev.keep(l); kept != nil {
+		if !slices.Contains(ev.borrowed, kept) {
+			ev.borrowed = append(ev.borrowed, kept)
+		}
+		return kept.value, nil
+	}
+	outer := ev.current
+	ev.current = l.attribute
+	v, diags := ev.running.Value(l.Expr)
+	if ev.current = outer; diags == nil {
+		if ev.localsAtHand == nil {
+			ev.localsAtHand = map[string]cty.Value{}
+		}
+		ev.localsAtHand[l.name] = v
+	}
+	return v, diags[:min(len(diags), 1)]
+}
+
+// keptLocal is the value of a local that names outputs and reads none.
+type keptLocal struct {
+	value   cty.Value
+	sources map[string]source
+}
+
+// keep works out such a local once, since it may name the outputs of a whole batch and be used by each of its keys.
+// It gives nil for any other local, and for one that has no value yet.
+func (ev *evaluation) keep(l *local) *keptLocal {
+	if l.looks || ev.scope == ev.declared {
+		return nil
+	}
+	if kept, ok := ev.kept.Load(l); ok {
+		return kept.(*keptLocal)
+	}
+	var kept *keptLocal
+	other := ev.aside(instance{scope: ev.scope})
+	if v := other.value(l.attribute); v.IsWhollyKnown() && other.hindrance == nil {
+		kept = &keptLocal{v, other.allSources()}
+	}
+	ev.kept.Store(l, kept)
+	return kept
 }
 
 // reach lists the variables and locals that expressions use, directly or through locals, sorted by name.
@@ -125,7 +178,7 @@ func byName[V any](m map[string]V) []V {
 	return sorted
 }
 
-// warnUnused keeps quiet after an error, which may have hidden a use.
+// warnUnused keeps quiet after an error, which may have hidden a use. What a module leaves unused is told when it runs alone.
 func (l *loader) warnUnused() {
 	if l.diags.HasErrors() {
 		return

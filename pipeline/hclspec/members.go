@@ -1,6 +1,7 @@
 package hclspec
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -19,7 +20,8 @@ import (
 // layInputs finds the members of each input and where they go, which is the value of input.NAME.
 func (ev *evaluation) layInputs() {
 	ev.inputs = make(map[string]cty.Value, len(ev.stage.inputList))
-	for _, input := range ev.stage.inputList {
+	for _, declared := range ev.stage.inputList {
+		input := ev.terms(declared)
 		laid := pipeline.TaskInput{Name: input.name, Source: sourceOf(input.at), Read: stages.ReadAny}
 		if input.waived {
 			laid.Read = stages.ReadWaived
@@ -60,25 +62,27 @@ type candidate struct {
 }
 
 // findMember gives false for one that is missing, and reports it unless the input is optional.
-func (ev *evaluation) findMember(input *inputBlock, text string) (candidate, bool) {
-	if input.kind == "from" {
-		ref, ok := ev.outputAt(input.source, text)
+func (ev *evaluation) findMember(input inputTerms, text string) (candidate, bool) {
+	s, rest, passed := ev.trace(text)
+	if input.kind == "from" || passed && rest == "" {
+		return ev.findOutput(input, text)
+	}
+	place := ev.fromTop(input.source, text)
+	if passed {
+		folder, ok := ev.stored(input, s)
 		if !ok {
 			return candidate{}, false
 		}
-		if _, ok = ev.world.Output(ref); !ok && !input.optional {
-			ev.skipped(input.source.Range(), ref)
-		}
-		return candidate{pipeline.Member{From: &ref}, ref.Stage.Name, ev.output(ref).extension()}, ok
+		place = filepath.Join(folder, rest)
 	}
-	spelled, _ := ev.onDisk(filepath.Clean(text))
-	info, err := os.Stat(ev.inProject(spelled))
+	spelled, _ := ev.top.onDisk(filepath.Clean(place))
+	info, err := os.Stat(ev.top.inProject(spelled))
 	if text == "" {
 		err = os.ErrNotExist
 	}
 	if err != nil {
 		if !input.optional || !os.IsNotExist(err) {
-			ev.errorf(input.source.Range(), "Missing input", "Input %q of %s needs %q: %s.%s", input.name, ev.stage.decl.Addr, text, reason(err), ev.relativeHint(text))
+			ev.errorf(input.source.Range(), "Missing input", "Input %q of %s needs %q: %s.%s", input.name, ev.address(ev.stage.repeater), text, reason(err), ev.relativeHint(input, text))
 		}
 		return candidate{}, false
 	}
@@ -90,14 +94,43 @@ func (ev *evaluation) findMember(input *inputBlock, text string) (candidate, boo
 	return found, true
 }
 
-func (p *program) relativeHint(written string) string {
-	if filepath.IsAbs(written) {
-		return ""
+// findOutput names a member after the keys of its stage, or with none after the stage.
+func (ev *evaluation) findOutput(input inputTerms, text string) (candidate, bool) {
+	s, ok := ev.outputAt(input.source, text)
+	if !ok {
+		return candidate{}, false
 	}
-	return " A relative path starts at the pipeline's folder, " + p.dir + "."
+	var keys []string
+	for _, step := range s.From.Stage.Path() {
+		if step.Key != "" {
+			keys = append(keys, step.Key)
+		}
+	}
+	_, ok = ev.stored(input, s)
+	stem := cmp.Or(strings.TrimSuffix(strings.Join(keys, "-"), s.extension), s.From.Stage.Name)
+	return candidate{pipeline.Member{From: s.From}, stem, s.extension}, ok
 }
 
-func (ev *evaluation) laySingle(input *inputBlock, text string) ([]pipeline.Member, cty.Value) {
+// stored finds the result behind an output. Without one the stage is skipped, unless the input is optional.
+func (ev *evaluation) stored(input inputTerms, s source) (string, bool) {
+	place, ok := ev.world.Output(*s.From)
+	if !ok && !input.optional {
+		ev.skipped(input.source.Range(), *s.From)
+	}
+	return place, ok
+}
+
+func (ev *evaluation) relativeHint(input inputTerms, written string) string {
+	switch home := ev.home(input.source, written); {
+	case filepath.IsAbs(written):
+		return ""
+	case home.module != nil:
+		return " This path starts at the folder of " + home.module.addr.String() + ", " + home.dir + "."
+	}
+	return " A relative path starts at the pipeline's folder, " + ev.top.dir + "."
+}
+
+func (ev *evaluation) laySingle(input inputTerms, text string) ([]pipeline.Member, cty.Value) {
 	found, ok := ev.findMember(input, text)
 	if !ok {
 		return nil, cty.NullVal(cty.String)
@@ -109,7 +142,7 @@ func (ev *evaluation) laySingle(input *inputBlock, text string) ([]pipeline.Memb
 }
 
 // layCollection names the members of a map by their keys, and those of a list by their stages or files.
-func (ev *evaluation) layCollection(input *inputBlock, v cty.Value) ([]pipeline.Member, cty.Value) {
+func (ev *evaluation) layCollection(input inputTerms, v cty.Value) ([]pipeline.Member, cty.Value) {
 	var members []pipeline.Member
 	var list []cty.Value
 	byKey, taken, keyed := map[string]cty.Value{}, names{}, values.IsMap(v.Type())
@@ -138,16 +171,24 @@ func (ev *evaluation) layCollection(input *inputBlock, v cty.Value) ([]pipeline.
 }
 
 // layGlob keeps each file's path below the fixed start of the pattern. patterns holds one, or none for null.
-func (ev *evaluation) layGlob(input *inputBlock, patterns []string) ([]pipeline.Member, cty.Value) {
+func (ev *evaluation) layGlob(input inputTerms, patterns []string) ([]pipeline.Member, cty.Value) {
 	if len(patterns) == 0 || patterns[0] == "" {
 		return nil, values.StringList(nil)
 	}
 	pattern := patterns[0]
-	paths, err := store.Glob(ev.dir, pattern, ev.stateDir)
+	root, skip := ev.home(input.source, pattern).place, []string{ev.stateDir}
+	if s, rest, passed := ev.trace(pattern); passed {
+		var ok bool
+		if root, ok = ev.stored(input, s); !ok {
+			return nil, values.StringList(nil)
+		}
+		pattern, skip = cmp.Or(rest, "**"), nil
+	}
+	paths, err := store.Glob(ev.top.inProject(root), pattern, skip...)
 	if err != nil {
 		ev.errorf(input.source.Range(), "Cannot list files", "Input %q of %s: %s.", input.name, ev.stage.decl.Addr, err)
 	} else if len(paths) == 0 && !input.optional {
-		ev.errorf(input.source.Range(), "Missing input", "Input %q of %s: no file matches %q.%s", input.name, ev.stage.decl.Addr, pattern, ev.relativeHint(pattern))
+		ev.errorf(input.source.Range(), "Missing input", "Input %q of %s: no file matches %q.%s", input.name, ev.address(ev.stage.repeater), pattern, ev.relativeHint(input, pattern))
 	}
 	fixed, _ := doublestar.SplitPattern(path.Clean(pattern))
 	fixed = strings.TrimSuffix(fixed, "/") + "/"
@@ -157,7 +198,7 @@ func (ev *evaluation) layGlob(input *inputBlock, patterns []string) ([]pipeline.
 		if taken[at] {
 			ev.errorf(input.source.Range(), "Two files of one name", "Two files are named %q, with their accents encoded in different ways. Rename one.", file)
 		}
-		members[i], places[i], taken[at] = pipeline.Member{At: at, Path: file}, pathValue(at), true
+		members[i], places[i], taken[at] = pipeline.Member{At: at, Path: below(root, file)}, pathValue(at), true
 	}
 	if len(places) == 0 {
 		return nil, values.StringList(nil)

@@ -10,10 +10,11 @@ import (
 
 func (l *loader) decodeNotifies(blocks []*body) {
 	for _, b := range l.unique(blocks) {
-		decl := &pipeline.Notify{Name: b.name, Source: sourceOf(b.at), On: l.notifiedEnds(b)}
+		s := l.settings(b)
+		decl := &pipeline.Notify{Name: b.name, Source: sourceOf(b.at), On: s.notifiedEnds()}
 		l.exactlyOne(b, "url_secret", "run")
 		l.requires(b, "run", "uses", "env", "secrets")
-		if name, ok := l.text(b, "url_secret"); ok {
+		if name, ok := s.text("url_secret"); ok {
 			decl.URLSecret, l.def.Secrets = name, append(l.def.Secrets, name)
 		}
 		message, w := l.attribute(b, "message"), l.decodeWork(b)
@@ -25,18 +26,18 @@ func (l *loader) decodeNotifies(blocks []*body) {
 	}
 }
 
-func (l *loader) notifiedEnds(b *body) []string {
-	v, ok := l.setting(b, "on")
-	if !ok {
+func (s settings) notifiedEnds() []string {
+	v := s.value("on")
+	if !isSet(v) {
 		return []string{"failed", "waiting"}
 	}
 	on, ends := distinct(textsOf(v)), []string{"failed", "waiting", "passed"}
 	if len(on) == 0 {
-		l.errorf(b.rangeOf("on"), "Empty on", `List any of "failed", "waiting" and "passed", or leave on out for the first two.`)
+		s.errorf("on", "Empty on", `List any of "failed", "waiting" and "passed", or leave on out for the first two.`)
 	}
 	for _, end := range on {
 		if !slices.Contains(ends, end) {
-			l.errorf(b.rangeOf("on"), "Invalid on", `A run ends as "failed", "waiting" or "passed".%s`, suggest.Hint(end, "", ends))
+			s.errorf("on", "Invalid on", `A run ends as "failed", "waiting" or "passed".%s`, suggest.Hint(end, "", ends))
 		}
 	}
 	return on
@@ -45,7 +46,7 @@ func (l *loader) notifiedEnds(b *body) []string {
 // notifier makes a notification's Resolve.
 func (p *program) notifier(message *attribute, w *work) func(pipeline.RunFacts) (string, *pipeline.Task, error) {
 	return func(facts pipeline.RunFacts) (string, *pipeline.Task, error) {
-		ev := p.newEvaluation(context.Background(), noResults{})
+		ev := instance{scope: p.declared}.newEvaluation(context.Background(), noResults{})
 		ev.facts = &facts
 		text := facts.Summary
 		if v := ev.value(message); isSet(v) {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"baton/pipeline"
 )
 
@@ -13,12 +11,14 @@ import (
 func (l *loader) order() {
 	graph, cycles := pipeline.NewGraph(l.def.Stages, l.def.Gates)
 	for _, cycle := range cycles {
-		l.errorf(l.rangeOfBlock(cycle.Path[0]), "Blocks wait for each other", "Each of these waits for the next: %s. %s", cycle, l.adviseCycle(cycle.Path))
+		l.errorf(l.blockAt(cycle.Path[0]).written.at, "Blocks wait for each other", "Each of these waits for the next: %s. %s", cycle, l.adviseCycle(cycle.Path))
 	}
 	if l.def.Graph = graph; graph == nil {
 		return
 	}
-	for _, gate := range l.gateList {
+	l.checkIrreversible()
+	l.checkInquiries()
+	for _, gate := range l.allGates() {
 		for _, fix := range gate.fixes {
 			target := fix.decl.Stage
 			reaches := func(guard pipeline.Address) bool { return guard == target || graph.IsAncestor(target, guard) }
@@ -32,23 +32,40 @@ func (l *loader) order() {
 
 // hasBrokenEdges reports whether an error may have cost the graph an edge, so that what seems out of reach may not be.
 func (l *loader) hasBrokenEdges() bool {
-	return slices.ContainsFunc(l.stageList, func(stage *stageBlock) bool {
+	return slices.ContainsFunc(l.allStages(), func(stage *stageBlock) bool {
 		return stage.faulty || slices.ContainsFunc(stage.inputList, func(input *inputBlock) bool { return input.source == nil || input.source.broken })
 	})
 }
 
-func (l *loader) rangeOfBlock(block pipeline.Address) hcl.Range {
-	if block.Kind == pipeline.KindGate {
-		return l.gates[block.Name].at
+func (all *loading) allStages() (stages []*stageBlock) {
+	for _, folder := range all.folders {
+		stages = append(stages, folder.stageList...)
 	}
-	return l.stages[block.Name].at
+	return stages
+}
+
+func (all *loading) allGates() (gates []*gateBlock) {
+	for _, folder := range all.folders {
+		gates = append(gates, folder.gateList...)
+	}
+	return gates
+}
+
+// blockAt finds a block by its address.
+func (p *program) blockAt(addr pipeline.Address) (block *repeater) {
+	for _, step := range addr.Path() {
+		if block = p.blocks[step.Kind][step.Name]; block.asModule != nil {
+			p = block.asModule.inside
+		}
+	}
+	return block
 }
 
 // adviseCycle points out an edge that nobody wrote: a stage's wait for a gate.
 func (l *loader) adviseCycle(path []pipeline.Address) string {
 	for i, block := range path[:len(path)-1] {
 		next := path[i+1]
-		if block.Kind == pipeline.KindStage && next.Kind == pipeline.KindGate && !slices.Contains(l.stages[block.Name].decl.After, next) {
+		if block.Kind == pipeline.KindStage && next.Kind == pipeline.KindGate && !slices.Contains(l.blockAt(block).asStage.decl.After, next) {
 			return fmt.Sprintf("%s waits for %s without saying so, because it lies downstream of a stage that the gate guards. "+
 				"To let it run first, add after = [%s] to that gate; or merge the gates in this path into one.", block, next, block)
 		}
@@ -58,13 +75,65 @@ func (l *loader) adviseCycle(path []pipeline.Address) string {
 
 // checkIrreversible refuses an irreversible stage that a round could run again.
 func (l *loader) checkIrreversible() {
-	for _, stage := range l.stageList {
-		if !stage.decl.Irreversible || l.def.Graph == nil {
+	for _, stage := range l.allStages() {
+		if !stage.decl.Irreversible {
 			continue
 		}
 		for _, gate := range l.def.Graph.Senders(stage.decl.Addr) {
 			l.errorf(stage.rangeOf("irreversible"), "A fix could repeat an irreversible stage",
 				"A fix of %s reruns %s or a stage that it needs. Let that gate pass before this stage starts, and judge this one in a gate that has no fixes, or only fixes with do.", gate, stage.decl.Addr)
+		}
+	}
+}
+
+// addInheritedReads makes each stage and gate wait for what decides its instances.
+func (l *loader) addInheritedReads() {
+	for _, block := range l.blockList {
+		var reads []pipeline.OutputRef
+		for _, a := range l.inquiriesOf(block) {
+			if a.name == "for_each" || a.looks {
+				reads = append(reads, a.reads...)
+			}
+		}
+		switch {
+		case reads == nil:
+		case block.asStage != nil:
+			block.asStage.decl.Reads = distinct(slices.Concat(block.asStage.decl.Reads, reads))
+		case block.asGate != nil:
+			block.asGate.decl.Reads = distinct(slices.Concat(block.asGate.decl.Reads, reads))
+		}
+	}
+}
+
+// inquiriesOf lists the expressions that decide a block's instances: its for_each, and those and the vars of the modules around it.
+func (p *program) inquiriesOf(block *repeater) (inquiries []*attribute) {
+	if block.forEach != nil {
+		inquiries = append(inquiries, block.forEach.attribute)
+	}
+	if p.module == nil {
+		return inquiries
+	}
+	return slices.Concat(inquiries, p.module.arguments, p.declared.caller.inquiriesOf(p.module.repeater))
+}
+
+// checkInquiries refuses instances that a round would have to change.
+func (l *loader) checkInquiries() {
+	reported := map[*attribute]bool{}
+	for _, folder := range l.folders {
+		for _, block := range folder.blockList {
+			for _, a := range folder.inquiriesOf(block) {
+				for _, ref := range a.opened() {
+					senders := l.def.Graph.Senders(ref.Stage)
+					at := slices.IndexFunc(senders, func(gate pipeline.Address) bool {
+						return block.asModule == nil && (gate == block.addr || l.def.Graph.ChecksPrecede(block.addr, gate))
+					})
+					if at >= 0 && !reported[a] {
+						reported[a] = true
+						l.errorf(a.Range(), "A round would change the instances", "%s reads %s, which a fix of %s can send back after %s has run. Judge %[5]s in a gate of its own, before this, and move the fix there.",
+							a.name, ref, senders[at], block.addr, ref.Stage)
+					}
+				}
+			}
 		}
 	}
 }

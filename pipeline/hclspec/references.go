@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline"
 	"baton/pipeline/hclspec/expr"
@@ -16,16 +14,16 @@ import (
 
 // checkRef reports whether a reference is sound, and notes in a what it needs.
 func (l *loader) checkRef(b *body, a *attribute, ref expr.Ref) bool {
+	if (a.to == schema.Reference || a.to == schema.References) && ref.Range == a.Range() {
+		return true // links follows it
+	}
 	at := slices.IndexFunc(schema.Roots(), func(root schema.Root) bool { return root.Name == ref.Root })
 	if at < 0 {
 		l.errorf(ref.Range, "Unknown name", "There is nothing named %q here.%s", ref.Root, l.adviseRoot(b, ref))
 		return false
 	}
 	switch root := schema.Roots()[at]; {
-	case root.Planned:
-		l.errorf(ref.Range, ref.Root+".* is not supported yet", "It is a part of the language that this version of baton does not have.")
-		return false
-	case ref.Root == "stage":
+	case expr.IsBlock(ref.Root):
 		return l.checkOutputRef(b, a, ref)
 	case !a.sees.Has(root.Needs):
 		l.errorf(ref.Range, ref.Root+" cannot be used in "+a.name, "%s", root.Doc)
@@ -40,7 +38,9 @@ func (l *loader) checkRef(b *body, a *attribute, ref expr.Ref) bool {
 		if ok && b.spec.Name != "validation" {
 			v.used = true
 		}
-		return ok
+		return ok && l.checkVariableRef(a, ref, v)
+	case "each":
+		return l.checkEachRef(b, a, ref)
 	case "local":
 		return l.checkLocalRef(b, a, ref)
 	case "check":
@@ -79,9 +79,7 @@ func find[V any](l *loader, ref expr.Ref, names map[string]V) (V, bool) {
 func (l *loader) adviseRoot(b *body, ref expr.Ref) string {
 	var roots []string
 	for _, root := range schema.Roots() {
-		if !root.Planned {
-			roots = append(roots, root.Name)
-		}
+		roots = append(roots, root.Name)
 	}
 	stage, meant := b.owner.stage, ""
 	switch name := ref.Root; {
@@ -95,7 +93,7 @@ func (l *loader) adviseRoot(b *body, ref expr.Ref) string {
 		meant = "var." + name
 	case l.locals[name] != nil:
 		meant = "local." + name
-	case l.stages[name] != nil && ref.Name != "":
+	case l.blocks[pipeline.KindStage][name] != nil && ref.Name != "":
 		meant = "stage." + name + "." + ref.Name
 	case name == "variable":
 		meant = "var." + ref.Name
@@ -131,23 +129,54 @@ func (l *loader) mayWait(a *attribute, at hcl.Range, what string) bool {
 	return a.sees.Has(schema.Results)
 }
 
-func (l *loader) checkOutputRef(b *body, a *attribute, ref expr.Ref) bool {
-	stage, ok := find(l, ref, l.stages)
-	if !ok {
+// inherit takes on what a name brings with it: that it differs between instances, and the outputs that it may hold.
+func (l *loader) inherit(a *attribute, ref expr.Ref, varies bool, passed []pipeline.OutputRef) bool {
+	if varies && !a.sees.Has(schema.Each) {
+		l.errorf(ref.Range, a.name+" must be the same for every instance", "%s.%s depends on each.* or on an output, through the vars of %s. Give it one value there.", ref.Root, ref.Name, l.module.addr)
 		return false
 	}
-	var outputs []pipeline.OutputRef
-	if ref.Field == "" && len(a.Refs) == 1 && ref.Range == a.Range() && len(stage.outputList) > 0 {
-		l.errorf(ref.Range, "A stage is not an output", "Name one of its outputs, as in %s.", stage.outputList[0].ref)
-		return false
-	}
-	for _, output := range stage.outputList {
-		if ref.Field == "" || ref.Field == output.ref.Output {
-			outputs = append(outputs, output.ref)
+	a.varies, a.passed, a.reads = a.varies || varies, append(a.passed, passed...), append(a.reads, passed...)
+	return true
+}
+
+func (l *loader) checkVariableRef(a *attribute, ref expr.Ref, v *variable) bool {
+	if v.given == nil {
+		if l.module != nil {
+			a.lead(ref, origins{typed: textsOf(v.value)})
 		}
+		return true
+	}
+	a.lead(ref, origins{given: []*variable{v}})
+	a.found = a.found || v.given.found || v.given.looks
+	return l.inherit(a, ref, v.varies, v.given.held())
+}
+
+func (l *loader) checkEachRef(b *body, a *attribute, ref expr.Ref) bool {
+	switch block := b.owner.each; {
+	case block == nil || !block.repeated || a.name == "for_each":
+		l.errorf(ref.Range, "each cannot be used here", "each.key and each.value belong to the other attributes of a stage, gate or module that has for_each. A module gets them through its vars.")
+	case ref.Name != "key" && ref.Name != "value":
+		l.errorf(ref.Range, "Unknown name", "Write each.key or each.value.")
+	case block.forEach != nil:
+		a.lead(ref, block.forEach.origins)
+		if ref.Name == "key" {
+			return l.inherit(a, ref, true, nil)
+		}
+		return l.inherit(a, ref, true, block.forEach.held())
+	}
+	return false
+}
+
+func (l *loader) checkOutputRef(b *body, a *attribute, ref expr.Ref) bool {
+	outputs, diags := l.outputsBehind(ref)
+	if l.diags = append(l.diags, diags...); diags != nil {
+		return false
 	}
 	if len(outputs) == 0 {
-		l.errorf(ref.Range, "Unknown output", "stage.%s has no output %q.%s", ref.Name, ref.Field, hint(l, ref.Field, "stage."+ref.Name+".", stage.outputs))
+		l.errorf(ref.Range, "Unknown output", "%s.%s has no output.", ref.Root, ref.Name)
+		return false
+	}
+	if _, sole := a.Sole(); sole && ref.Range == a.Range() && a.name != "for_each" && !l.checkIsOutput(a, ref, outputs[0]) {
 		return false
 	}
 	a.late = true
@@ -163,6 +192,11 @@ func (l *loader) checkLocalRef(b *body, a *attribute, ref expr.Ref) bool {
 	if !l.resolveLocal(used) {
 		return false
 	}
+	if !l.inherit(a, ref, used.varies, used.passed) {
+		return false
+	}
+	a.looks, a.found = a.looks || used.looks, a.found || used.found
+	a.lead(ref, used.origins)
 	if !used.late {
 		return !used.broken
 	}
@@ -203,6 +237,9 @@ func (l *loader) checkOwnRef(stage *stageBlock, a *attribute, ref expr.Ref) (ok 
 	case stage == nil:
 		return false
 	case ref.Root == "param":
+		if stage.params != nil {
+			a.lead(ref, stage.params.origins)
+		}
 		if a.name != "set" {
 			stage.noteParamRead(ref.Name)
 		}
@@ -231,55 +268,4 @@ func (l *loader) checkValueRef(gate *gateBlock, ref expr.Ref) bool {
 		return true
 	}
 	return false
-}
-
-// references reads an attribute that lists things by reference. A lone reference counts as a list of one.
-func (l *loader) references(b *body, name string, roots ...string) []expr.Ref {
-	if !b.has(name) {
-		return nil
-	}
-	written := []hclsyntax.Expression{b.attributes[name].Expr}
-	if list, ok := written[0].(*hclsyntax.TupleConsExpr); ok && b.spec.Attribute(name).Type == schema.References {
-		written = list.Exprs
-	}
-	var refs []expr.Ref
-	for _, element := range written {
-		example := "NAME"
-		if traversal, diags := hcl.AbsTraversalForExpr(element); diags == nil {
-			ref, rest := expr.RefOf(traversal)
-			if slices.Contains(roots, ref.Root) && len(rest) == 0 && (ref.Field == "" || name == "supersedes") {
-				refs = append(refs, ref)
-				continue
-			}
-			if example = ref.Name; example == "" {
-				example = ref.Root
-			}
-		} else if text, ok := element.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
-			if v, _ := text.Value(nil); v.Type() == cty.String {
-				example = strings.TrimPrefix(v.AsString(), roots[0]+".")
-			}
-		}
-		b.faulty = true
-		l.errorf(element.Range(), "Invalid reference", "%s takes %s, with no quotes or functions. Write %s.%s.", name, b.spec.Attribute(name).Type, roots[0], example)
-	}
-	return refs
-}
-
-// addresses reads an attribute that lists stages or gates.
-func (l *loader) addresses(b *body, name string, roots ...string) []pipeline.Address {
-	var addresses []pipeline.Address
-	for _, ref := range l.references(b, name, roots...) {
-		ok := false
-		if ref.Root == "gate" {
-			_, ok = find(l, ref, l.gates)
-		} else {
-			_, ok = find(l, ref, l.stages)
-		}
-		if ok {
-			addresses = append(addresses, pipeline.Address{Kind: pipeline.Kind(ref.Root), Name: ref.Name})
-		} else {
-			b.faulty = true
-		}
-	}
-	return distinct(addresses)
 }

@@ -43,7 +43,7 @@ func (l *loader) resolveZone() bool {
 		return s == nil || s.zoned
 	}
 	s.zoning = true
-	s.timezone, _ = l.text(s.body, "timezone")
+	s.timezone, _ = l.settingsNamed(s.body, "timezone").text("timezone")
 	if zone, err := time.LoadLocation(s.timezone); err == nil && s.timezone != "" { // decodeSchedule reports a wrong name
 		l.scheduledAt = l.scheduledAt.In(zone)
 	}
@@ -55,16 +55,17 @@ func (l *loader) decodeSchedule() {
 	if l.schedule == nil {
 		return
 	}
-	l.resolveZone()
-	b := l.schedule.body
+	b, s := l.schedule.body, l.settings(l.schedule.body)
 	decl := &pipeline.Schedule{
-		Source: sourceOf(b.at), Timezone: l.schedule.timezone, Every: l.duration(b, "every", 0), Paced: l.decodePaced(b),
-		CatchUp: pipeline.CatchUp(l.choice(b, "catch_up", string(pipeline.CatchUpLatest), string(pipeline.CatchUpAll), string(pipeline.CatchUpNone))),
-		Times:   l.count(b, "times", 0), Budget: l.budget(b),
+		Source: sourceOf(b.at), Timezone: l.schedule.timezone, Every: s.duration("every", 0), Paced: s.paced(),
+		CatchUp: pipeline.CatchUp(s.choice("catch_up", string(pipeline.CatchUpLatest), string(pipeline.CatchUpAll), string(pipeline.CatchUpNone))),
+		Times:   s.count("times", 0), Budget: s.budget(),
 	}
-	decl.Cron, _ = l.text(b, "cron")
-	for _, gate := range l.addresses(b, "until", "gate") {
-		decl.Until = &gate
+	decl.Cron, _ = s.text("cron")
+	for _, until := range l.links(b, "until", pipeline.KindGate) {
+		if decl.Until = &until.target.addr; until.repeated {
+			l.errorf(until.Range(), "until takes one gate", "%s has many instances. Add a gate that comes after them all, and name that.", until.target.addr)
+		}
 	}
 	l.requires(b, "cron", "catch_up")
 	l.checkSchedule(b, *decl)
@@ -93,9 +94,9 @@ func (l *loader) checkSchedule(b *body, decl pipeline.Schedule) {
 	}
 }
 
-func (l *loader) decodePaced(parent *body) (paced *pipeline.Paced) {
-	for _, b := range parent.blocksOf("paced") {
-		paced = &pipeline.Paced{Min: l.duration(b, "min", 0), Max: l.duration(b, "max", 0)}
+func (parent settings) paced() (paced *pipeline.Paced) {
+	for _, s := range parent.blocksOf("paced") {
+		paced = &pipeline.Paced{Min: s.duration("min", 0), Max: s.duration("max", 0)}
 		// A default gives way to the bound that is written.
 		if paced.Max == 0 {
 			paced.Max = max(defaultPaceMax, paced.Min)
@@ -104,7 +105,7 @@ func (l *loader) decodePaced(parent *body) (paced *pipeline.Paced) {
 			paced.Min = min(defaultPaceMin, paced.Max)
 		}
 		if paced.Min > paced.Max {
-			l.errorf(b.rangeOf("min"), "No wait fits", "min (%s) must not be greater than max (%s). Swap them, or change one.", paced.Min, paced.Max)
+			s.errorf("min", "No wait fits", "min (%s) must not be greater than max (%s). Swap them, or change one.", paced.Min, paced.Max)
 		}
 	}
 	return paced
@@ -114,7 +115,7 @@ func (l *loader) checkRunRef(a *attribute, ref expr.Ref) bool {
 	planned, facts := []string{"scheduled_at", "date"}, []string{"id", "status", "summary"}
 	switch {
 	case slices.Contains(planned, ref.Name):
-		if l.resolveZone() {
+		if l.module != nil || l.resolveZone() {
 			return true
 		}
 		l.errorf(ref.Range, "The timezone depends on itself", "run.%s is told in the schedule's timezone, so the timezone cannot use it.", ref.Name)

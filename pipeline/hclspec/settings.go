@@ -1,92 +1,139 @@
 package hclspec
 
 import (
-	"path/filepath"
-	"regexp"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline"
+	"baton/pipeline/hclspec/suggest"
 	"baton/pipeline/hclspec/values"
 )
 
-const defaultKeep = 14 * 24 * time.Hour
-
-func (l *loader) decodePipeline(blocks []*body) {
-	if len(blocks) == 0 {
-		start := hcl.Range{Filename: mainFile, Start: hcl.InitialPos, End: hcl.InitialPos}
-		l.errorf(start, "Missing pipeline block", `Add pipeline "NAME" {} to %s. Runs and hit rates are kept under that name.`, mainFile)
-		return
-	}
-	b := blocks[0]
-	for _, extra := range blocks[1:] {
-		l.errorf(extra.at, "Duplicate pipeline block", "A folder holds one pipeline, and this one is declared at %s. Merge the two.", sourceOf(b.at))
-	}
-	l.def.Name, l.def.Source, l.def.Budget = b.name, sourceOf(b.at), l.budget(b)
-	l.def.Description, _ = l.text(b, "description")
-	l.def.Keep = l.duration(b, "keep", defaultKeep)
-	l.decodePools(b)
-	l.decodeTools(b)
-	for _, pattern := range l.texts(b, "mask") {
-		switch compiled, err := regexp.Compile(pattern); {
-		case err != nil:
-			l.errorf(b.rangeOf("mask"), "Invalid mask", "Each is a regular expression in RE2 syntax: %s.", err)
-		case compiled.MatchString(""):
-			l.errorf(b.rangeOf("mask"), "Invalid mask", "%q matches empty text. Make it match at least one character, as with + in place of *.", pattern)
-		default:
-			l.def.Mask = append(l.def.Mask, compiled)
-		}
-	}
-	l.shared = pipeline.Task{Uses: l.texts(b, "uses"), PassEnv: l.texts(b, "pass_env")}
-	env := l.settle(l.attribute(b, "env"))
-	l.hide("", env)
-	l.shared.Env = withEnv(nil, env)
+// settings reads the attributes of a block that are known before it runs, as they are for an evaluation's instance.
+// One that is null or unknown counts as not set.
+type settings struct {
+	ev *evaluation
+	b  *body
 }
 
-// decodePools leaves Pools nil when their names are not known.
-func (l *loader) decodePools(b *body) {
-	pools := l.settle(l.attribute(b, "pools"))
-	if !pools.IsKnown() {
-		return
-	}
-	l.def.Pools = map[string]int{}
-	if pools.IsNull() {
-		return
-	}
-	for name, size := range pools.AsValueMap() {
-		l.def.Pools[name] = 1
-		if size.IsNull() {
-			l.errorf(keyRange(b, "pools", name), "Invalid pools", "The size of %s is null. Write a whole number, 1 or more.", name)
-		} else if size.IsKnown() {
-			l.def.Pools[name] = int(values.Int(size))
+func (ev *evaluation) settings(b *body) settings { return settings{ev, b} }
+
+// settings compiles all the settings of a block, and of the single blocks within it.
+func (l *loader) settings(b *body) settings {
+	for _, spec := range b.spec.Attributes {
+		if spec.IsSetting() {
+			l.compileSetting(b, spec.Name)
 		}
 	}
+	for _, nested := range b.blocks {
+		if nested.spec.Single {
+			b.varies = l.settings(nested).b.varies || b.varies
+		}
+	}
+	return l.probe().settings(b)
 }
 
-func (l *loader) decodeTools(b *body) {
-	tools, ok := l.setting(b, "tools")
+// settingsNamed compiles one setting that is needed ahead of the others.
+func (l *loader) settingsNamed(b *body, name string) settings {
+	l.compileSetting(b, name)
+	return l.probe().settings(b)
+}
+
+func (l *loader) compileSetting(b *body, name string) {
+	if !b.has(name) || b.settings[name] != nil {
+		return
+	}
+	a := l.attribute(b, name)
+	if a.fixed = l.settle(a); b.settings == nil {
+		b.settings = map[string]*attribute{}
+	}
+	b.settings[name], b.varies = a, b.varies || a.varies
+}
+
+func (s settings) value(name string) cty.Value {
+	if a := s.b.settings[name]; a != nil && !a.varies {
+		return a.fixed
+	}
+	return s.ev.value(s.b.settings[name])
+}
+
+func (s settings) errorf(name, summary, detail string, args ...any) {
+	s.ev.errorf(s.b.rangeOf(name), summary, detail, args...)
+}
+
+func (s settings) blocksOf(kind string) (nested []settings) {
+	for _, b := range s.b.blocksOf(kind) {
+		nested = append(nested, s.ev.settings(b))
+	}
+	return nested
+}
+
+func (s settings) text(name string) (string, bool) {
+	if v := s.value(name); isSet(v) {
+		return v.AsString(), true
+	}
+	return "", false
+}
+
+// choice reads one of a few words. The first is the default.
+func (s settings) choice(name string, words ...string) string {
+	word, ok := s.text(name)
 	if !ok {
-		l.def.Tools = []string{".venv", "venv", "node_modules"}
-		return
+		return words[0]
 	}
-	for _, tool := range textsOf(tools) {
-		if tool = filepath.Clean(tool); !filepath.IsLocal(tool) || tool == "." || isReserved(tool) {
-			l.errorf(b.rangeOf("tools"), "Invalid tools", "%q cannot be linked into an attempt. Name a folder inside the project, other than in and previous.", tool)
-		}
-		tool, _ = l.onDisk(tool)
-		l.def.Tools = append(l.def.Tools, tool)
+	if last := len(words) - 1; !slices.Contains(words, word) {
+		s.errorf(name, "Invalid "+name, `It is "%s" or %q.%s`, strings.Join(words[:last], `", "`), words[last], suggest.Hint(word, "", words))
 	}
-	l.def.Tools = distinct(l.def.Tools)
+	return word
 }
 
-func (l *loader) budget(parent *body) pipeline.Budget {
-	var budget pipeline.Budget
-	for _, b := range parent.blocksOf("budget") {
-		if !b.has("time") {
-			l.lacks(b, "Empty budget", `It bounds nothing. Write time = "30m" or the like, or remove it.`)
+func (s settings) texts(name string) []string { return textsOf(s.value(name)) }
+
+func (s settings) flag(name string, otherwise bool) bool {
+	if v := s.value(name); isSet(v) {
+		return v.True()
+	}
+	return otherwise
+}
+
+func (s settings) count(name string, otherwise int) int {
+	if v := s.value(name); isSet(v) {
+		return int(values.Int(v))
+	}
+	return otherwise
+}
+
+func (s settings) duration(name string, otherwise time.Duration) time.Duration {
+	if v := s.value(name); isSet(v) {
+		return time.Duration(values.Int(v))
+	}
+	return otherwise
+}
+
+// statuses reads a list of exit statuses, and gives advice on an empty one.
+func (s settings) statuses(name, advice string) (statuses []int) {
+	list := s.value(name)
+	if !isSet(list) {
+		return nil
+	}
+	for _, status := range list.AsValueSlice() {
+		statuses = append(statuses, int(values.Int(status)))
+	}
+	if len(statuses) == 0 {
+		s.errorf(name, "Empty "+name, "%s", advice)
+	}
+	return statuses
+}
+
+func (s settings) budget() (budget pipeline.Budget) {
+	for _, nested := range s.blocksOf("budget") {
+		if !nested.b.has("time") && !nested.b.faulty {
+			nested.errorf("time", "Empty budget", `It bounds nothing. Write time = "30m" or the like, or remove it.`)
 		}
-		budget.Time = l.duration(b, "time", 0)
+		budget.Time = nested.duration("time", 0)
 	}
 	return budget
 }

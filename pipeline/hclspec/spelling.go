@@ -45,11 +45,11 @@ func (ev *evaluation) respell(command script.Command) script.Command {
 		}
 		command.Words = slices.Clone(command.Words)
 		command.Words[i] = spelled
-		command.Argv = replaceEach(command.Argv, word, spelled)
+		command.Argv = ev.replaceEach(command.Argv, word, spelled)
 		// A word of a script may be put together from literal text and values.
 		command.Values = slices.Clone(command.Values)
 		for j, value := range command.Values {
-			command.Values[j].Words = replaceEach(value.Words, word, spelled)
+			command.Values[j].Words = ev.replaceEach(value.Words, word, spelled)
 		}
 		actual := strings.Split(spelled, "/")
 		for j, part := range strings.Split(word, "/") {
@@ -60,10 +60,13 @@ func (ev *evaluation) respell(command script.Command) script.Command {
 }
 
 // replaceEach respells those of texts that end in word, as --in=word does, or are a piece of it.
-func replaceEach(texts []string, word, spelled string) []string {
+func (ev *evaluation) replaceEach(texts []string, word, spelled string) []string {
 	texts = slices.Clone(texts)
 	for i, text := range texts {
-		if before, ok := strings.CutSuffix(text, word); ok {
+		if _, _, laid := ev.trace(text); laid {
+			continue
+		}
+		if before, ok := strings.CutSuffix(text, word); ok && (before == "" || strings.HasSuffix(before, "=")) {
 			texts[i] = before + spelled
 		} else if decomposed := norm.NFD.String(text); strings.Contains(word, text) && strings.Contains(spelled, decomposed) {
 			texts[i] = decomposed
@@ -75,7 +78,5 @@ func replaceEach(texts []string, word, spelled string) []string {
 // isOwnPath reports whether a word names an input or output, not a project file.
 func (ev *evaluation) isOwnPath(word string) bool {
 	_, _, laid := ev.trace(word)
-	return laid || ev.stage != nil && slices.ContainsFunc(ev.stage.outputList, func(output *outputBlock) bool {
-		return within(filepath.Clean(word), output.task.At)
-	})
+	return laid || slices.ContainsFunc(ev.promises, func(output promise) bool { return within(filepath.Clean(word), output.At) })
 }

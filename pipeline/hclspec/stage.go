@@ -9,7 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline"
-	"baton/pipeline/hclspec/values"
 )
 
 // The defaults of a retry block.
@@ -21,14 +20,14 @@ const (
 type stageBlock struct {
 	*body
 	*work
-	decl         *pipeline.Stage
-	inputs       map[string]*inputBlock
-	inputList    []*inputBlock
-	outputs      map[string]*outputBlock
-	outputList   []*outputBlock
-	params, when *attribute
-	retry        pipeline.Retry
-	fixes        []*fixBlock
+	*repeater
+	decl       *pipeline.Stage
+	inputs     map[string]*inputBlock
+	inputList  []*inputBlock
+	outputs    map[string]*outputBlock
+	outputList []*outputBlock
+	params     *attribute
+	fixes      []*fixBlock
 	// paramsFirst says that params choose its inputs. Otherwise inputs come first, and params may read them.
 	paramsFirst bool
 
@@ -41,33 +40,42 @@ func (l *loader) declareStages(blocks []*body) {
 	for _, b := range l.unique(blocks) {
 		stage := &stageBlock{
 			body:    b,
-			decl:    &pipeline.Stage{Addr: pipeline.StageAddress(b.name), Source: sourceOf(b.at), HasTimeout: b.has("timeout")},
+			decl:    &pipeline.Stage{Source: sourceOf(b.at), HasTimeout: b.has("timeout")},
 			inputs:  map[string]*inputBlock{},
 			outputs: map[string]*outputBlock{},
 		}
-		b.owner.stage = stage
-		for _, nested := range b.blocks {
-			nested.owner = b.owner
-		}
+		stage.repeater = l.declareRepeater(pipeline.KindStage, b)
+		stage.asStage, stage.decl.Addr = stage, stage.addr
+		b.own(owner{stage: stage, each: stage.repeater})
 		for _, nested := range l.unique(b.blocksOf("input")) {
 			input := &inputBlock{body: nested}
 			stage.inputs[nested.name], stage.inputList = input, append(stage.inputList, input)
 		}
 		for _, nested := range l.unique(b.blocksOf("output")) {
-			output := &outputBlock{body: nested, ref: pipeline.OutputRef{Stage: stage.decl.Addr, Output: nested.name}}
+			output := &outputBlock{body: nested, index: len(stage.outputList), ref: pipeline.OutputRef{Stage: stage.decl.Addr, Output: nested.name}}
 			stage.outputs[nested.name], stage.outputList = output, append(stage.outputList, output)
 		}
-		l.stages[b.name], l.stageList, l.def.Stages = stage, append(l.stageList, stage), append(l.def.Stages, stage.decl)
+		l.stageList, l.def.Stages = append(l.stageList, stage), append(l.def.Stages, stage.decl)
+	}
+}
+
+func (l *loader) decodeStages() {
+	for _, stage := range l.stageList {
+		l.decodeStage(stage)
 	}
 }
 
 func (l *loader) decodeStage(stage *stageBlock) {
 	b, ev := stage.body, l.probe()
 	ev.stage, stage.probed = stage, ev
+	for _, output := range stage.outputList {
+		ev.promises = append(ev.promises, output.promise)
+	}
 	if stage.when != nil && stage.when.late {
 		l.probeWhen(b, stage.when)
 	}
-	stage.decl.Always, stage.decl.Irreversible = l.flag(b, "always", false), l.flag(b, "irreversible", false)
+	s := l.settings(b)
+	stage.decl.Always, stage.decl.Irreversible = s.flag("always", false), s.flag("irreversible", false)
 	if stage.decl.Irreversible {
 		l.excludes(b, "irreversible", "It is done once for given inputs, whatever is cached. Remove cache.", "cache")
 	}
@@ -80,20 +88,20 @@ func (l *loader) decodeStage(stage *stageBlock) {
 		l.probeParams(stage)
 		l.decodeInputs(stage)
 	}
-	l.checkLayout(stage)
+	ev.checkLayout()
 	l.decodeSupersedes(stage)
 
 	if !b.has("run") {
 		l.lacks(b, "Missing run", `A stage needs a command. Add run = "...".`)
 	}
 	stage.work = l.decodeWork(b)
-	stage.cache = l.cache(b, len(stage.inputList) > 0)
+	stage.cached = len(stage.inputList) > 0
 	l.probeWork(ev, stage.work)
-	stage.retry = l.decodeRetry(b)
+	s.retry()
 
-	stage.decl.Claim = l.claim(b)
-	stage.decl.Claim.CPUs = l.count(b, "cpus", 1)
-	stage.decl.After = l.addresses(b, "after", "stage", "gate")
+	stage.decl.Claim = s.claim()
+	stage.after = l.links(b, "after", pipeline.KindStage, pipeline.KindGate, pipeline.KindModule)
+	stage.decl.After = ev.addresses(stage.after...)
 	stage.decl.Reads = readsOf(append([]*body{b}, b.blocks...)...)
 }
 
@@ -145,28 +153,13 @@ func (l *loader) checkParams() {
 	}
 }
 
-func (l *loader) decodeRetry(stage *body) pipeline.Retry {
+func (stage settings) retry() pipeline.Retry {
 	retry := pipeline.Retry{Attempts: 1}
-	for _, b := range stage.blocksOf("retry") {
-		retry = pipeline.Retry{Attempts: l.count(b, "attempts", defaultAttempts), Backoff: l.duration(b, "backoff", defaultBackoff)}
-		retry.OnExit = l.statuses(b, "on_exit", "List the exit statuses to try again after, or leave on_exit out to try again after any crash or timeout.")
+	for _, s := range stage.blocksOf("retry") {
+		retry = pipeline.Retry{Attempts: s.count("attempts", defaultAttempts), Backoff: s.duration("backoff", defaultBackoff)}
+		retry.OnExit = s.statuses("on_exit", "List the exit statuses to try again after, or leave on_exit out to try again after any crash or timeout.")
 	}
 	return retry
-}
-
-// statuses reads a list of exit statuses, and gives advice on an empty one.
-func (l *loader) statuses(b *body, name, advice string) (statuses []int) {
-	list, ok := l.setting(b, name)
-	if !ok {
-		return nil
-	}
-	for _, status := range list.AsValueSlice() {
-		statuses = append(statuses, int(values.Int(status)))
-	}
-	if len(statuses) == 0 {
-		l.errorf(b.rangeOf(name), "Empty "+name, "%s", advice)
-	}
-	return statuses
 }
 
 // items gives the entries of an attribute that is written out as an object.

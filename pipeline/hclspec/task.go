@@ -8,22 +8,25 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline"
+	"baton/pipeline/hclspec/suggest"
 	"baton/pipeline/hclspec/values"
+	"baton/stages"
 )
 
-// work is a command with its settings, as a stage, a check or a fix declares it.
+// work is a command with its settings, as a stage, a check, a fix or a notification declares it.
 type work struct {
+	in                 *body
 	run                *command
 	uses, env, timeout *attribute
-	passEnv, secrets   []string
-	cache              pipeline.Cache
+	secrets            []string
+	cached             bool // unless cache says otherwise
 }
 
 // decodeWork reads those of the settings that the kind of block has.
 func (l *loader) decodeWork(b *body) *work {
-	w := &work{run: l.decodeCommand(b), uses: l.attribute(b, "uses"), secrets: l.texts(b, "secrets")}
+	w := &work{in: b, run: l.decodeCommand(b), secrets: l.settings(b).texts("secrets")}
+	w.uses, w.env, w.timeout = l.attribute(b, "uses"), l.attribute(b, "env"), l.attribute(b, "timeout")
 	l.def.Secrets = append(l.def.Secrets, w.secrets...)
-	w.env, w.timeout, w.passEnv = l.attribute(b, "env"), l.attribute(b, "timeout"), l.texts(b, "pass_env")
 	return w
 }
 
@@ -33,7 +36,7 @@ func (l *loader) probeWork(ev *evaluation, w *work) []string {
 	env := ev.value(w.env)
 	l.hide("", env)
 	for _, name := range w.secrets {
-		if w.run != nil && (hasKey(l.shared.Env, name) || env.Type().IsObjectType() && env.Type().HasAttribute(name)) {
+		if w.run != nil && (hasField(ev.settings(l.header).value("env"), name) || hasField(env, name)) {
 			l.errorf(w.run.at, "Both a secret and in env", "This command gets %s from secrets and from env. Keep one.", name)
 		}
 	}
@@ -41,9 +44,13 @@ func (l *loader) probeWork(ev *evaluation, w *work) []string {
 	return textsOf(ev.value(w.uses))
 }
 
-func (l *loader) cache(b *body, otherwise bool) pipeline.Cache {
-	switch v, ok := l.setting(b, "cache"); {
-	case !ok:
+func hasField(v cty.Value, name string) bool {
+	return v.Type().IsObjectType() && v.Type().HasAttribute(name)
+}
+
+func (s settings) cache(otherwise bool) pipeline.Cache {
+	switch v := s.value("cache"); {
+	case !isSet(v):
 		return pipeline.Cache{Enabled: otherwise}
 	case v.Type() == cty.Bool:
 		return pipeline.Cache{Enabled: v.True()}
@@ -52,22 +59,26 @@ func (l *loader) cache(b *body, otherwise bool) pipeline.Cache {
 	}
 }
 
-func (l *loader) claim(b *body) pipeline.Claim {
-	pool, ok := l.text(b, "pool")
-	if ok && l.def.Pools != nil && !hasKey(l.def.Pools, pool) {
-		l.errorf(b.rangeOf("pool"), "Unknown pool", "The pipeline block has no pool %q. Declare it there, as in pools = { %s = 1 }.%s", pool, pool, hint(l, pool, "", l.def.Pools))
+func (s settings) claim() pipeline.Claim {
+	pool, ok := s.text("pool")
+	if pools := s.ev.pools; ok && !s.ev.poolsOpen && !hasKey(pools, pool) {
+		s.errorf("pool", "Unknown pool", "The pipeline block has no pool %q. Declare it there, as in pools = { %s = 1 }.%s", pool, pool, suggest.Hint(pool, "", slices.Collect(maps.Keys(pools))))
 	}
-	return pipeline.Claim{Pool: pool, CPUs: 1}
+	return pipeline.Claim{Pool: pool, CPUs: s.count("cpus", 1)}
 }
 
 // task resolves a command and its settings. A fix's work, if there is one, replaces the command and adds to the rest.
 func (ev *evaluation) task(w, fix *work) pipeline.Task {
+	shared, own := ev.settings(ev.header), ev.settings(w.in)
 	task := pipeline.Task{
-		Env:     withEnv(ev.shared.Env, ev.value(w.env)),
-		PassEnv: distinct(slices.Concat(ev.shared.PassEnv, w.passEnv)),
+		Env:     withEnv(withEnv(nil, shared.value("env")), ev.value(w.env)),
+		PassEnv: distinct(slices.Concat(shared.texts("pass_env"), own.texts("pass_env"))),
 		Secrets: slices.Clone(w.secrets),
-		Uses:    slices.Concat(ev.shared.Uses, textsOf(ev.value(w.uses))),
-		Cache:   w.cache,
+		Uses:    slices.Concat(ev.fromModule(ev.header.settings["uses"], shared.texts("uses")), ev.fromModule(w.uses, textsOf(ev.value(w.uses)))),
+		Cache:   own.cache(w.cached),
+	}
+	if ev.module != nil {
+		task.Project = &stages.Project{Dir: ev.dir, Tools: ev.tools}
 	}
 	if timeout := ev.value(w.timeout); isSet(timeout) {
 		task.Timeout = time.Duration(values.Int(timeout))
@@ -76,7 +87,7 @@ func (ev *evaluation) task(w, fix *work) pipeline.Task {
 	if fix != nil {
 		run = fix.run
 		task.Secrets = append(task.Secrets, fix.secrets...)
-		task.Uses = append(task.Uses, textsOf(ev.value(fix.uses))...)
+		task.Uses = append(task.Uses, ev.fromModule(fix.uses, textsOf(ev.value(fix.uses)))...)
 	}
 	task.Command, task.Secrets, task.Uses = ev.command(run), distinct(task.Secrets), distinct(task.Uses)
 	return task

@@ -12,6 +12,7 @@ import (
 
 	"baton/pipeline/hclspec/expr"
 	"baton/pipeline/hclspec/functions"
+	"baton/pipeline/hclspec/schema"
 	"baton/pipeline/hclspec/syntax"
 	"baton/pipeline/hclspec/values"
 )
@@ -25,6 +26,11 @@ type variable struct {
 	value      cty.Value
 	origin     string // where the value came from; empty while it has none
 	used       bool
+
+	// In a module: the caller's expression that gives its value, and whether that may differ between instances.
+	given    *attribute
+	varies   bool
+	fallback cty.Value // its default, for an instance whose vars leave it out
 }
 
 // assignment is a value that was given for a variable: text from the command line or the environment, or else an expression.
@@ -75,11 +81,7 @@ func (l *loader) assignVariables(opts Options) {
 	}
 	mayBeMeant := len(l.diags) > before
 	for name, v := range l.variables {
-		description, _ := l.text(v.body, "description")
-		v.value = cty.UnknownVal(v.constraint.WithoutOptionalAttributesDeep())
-		if v.has("default") {
-			l.assign(v, l.settle(l.attribute(v.body, "default")), "its default", v.rangeOf("default"))
-		}
+		description := l.assignDefault(v)
 		if a, ok := given[name]; ok {
 			l.assignGiven(v, a)
 		}
@@ -91,6 +93,16 @@ func (l *loader) assignVariables(opts Options) {
 			l.lacks(v.body, "No value for var."+name, "%s", strings.TrimSpace(description+" Give it with --var "+name+"=VALUE, a --var-file or "+variablePrefix+name+", or add a default."))
 		}
 	}
+}
+
+func (l *loader) assignDefault(v *variable) (description string) {
+	s := l.settings(v.body)
+	v.value = cty.UnknownVal(v.constraint.WithoutOptionalAttributesDeep())
+	if v.has("default") {
+		l.assign(v, s.value("default"), "its default", v.rangeOf("default"))
+	}
+	description, _ = s.text("description")
+	return description
 }
 
 func (l *loader) readVarFile(path string) hcl.Attributes {
@@ -158,7 +170,12 @@ func constant(written hcl.Expression) (cty.Value, hcl.Diagnostics) {
 }
 
 func (l *loader) assign(v *variable, value cty.Value, origin string, at hcl.Range) {
-	if v.defaults != nil && !value.IsNull() {
+	v.value, v.origin = l.probe().conform(v, value, origin, at), origin
+}
+
+// conform converts a value to a variable's type.
+func (ev *evaluation) conform(v *variable, value cty.Value, origin string, at hcl.Range) cty.Value {
+	if v.defaults != nil && !value.IsNull() && value.IsKnown() {
 		value = v.defaults.Apply(value)
 	}
 	if v.constraint.IsCollectionType() {
@@ -169,21 +186,37 @@ func (l *loader) assign(v *variable, value cty.Value, origin string, at hcl.Rang
 		converted, err = values.RoundAll(converted)
 	}
 	if err != nil {
-		l.errorf(at, "Invalid value for var."+v.name, "The value from %s is not of type %s: %s.", origin, typeexpr.TypeString(v.constraint), err)
+		ev.errorf(at, "Invalid value for var."+v.name, "The value from %s is not of type %s: %s.", origin, typeexpr.TypeString(v.constraint), err)
 		converted = cty.DynamicVal
 	}
-	v.value, v.origin = converted, origin
+	return converted
 }
 
-func (l *loader) validateVariables() {
-	for _, v := range l.variables {
+func (l *loader) decodeValidations() {
+	for _, v := range byName(l.variables) {
 		for _, rule := range v.blocksOf("validation") {
-			condition := l.probe().required(l.attribute(rule, "condition"))
-			rule.off = !condition.RawEquals(cty.False)
-			message, _ := l.text(rule, "error_message")
-			if !rule.off {
-				l.errorf(rule.rangeOf("condition"), "Invalid value for var."+v.name, "%s (The value is from %s.)", message, v.origin)
+			condition := l.settingsNamed(rule, "condition").value("condition")
+			rule.off = !condition.RawEquals(cty.False) // the message may hold only for a bad value
+			l.settings(rule).validate(v)
+			if rule.varies {
+				l.varyingRules = append(l.varyingRules, validation{v, rule})
 			}
 		}
+	}
+}
+
+// validation is one rule of a variable.
+type validation struct {
+	variable *variable
+	rule     *body
+}
+
+func (rule settings) validate(v *variable) {
+	switch condition := rule.value("condition"); {
+	case condition.IsNull() && rule.b.has("condition"):
+		rule.errorf("condition", "Invalid condition", "condition takes %s, but this is null.", schema.Bool)
+	case condition.RawEquals(cty.False):
+		message, _ := rule.text("error_message")
+		rule.errorf("condition", "Invalid value for var."+v.name, "%s (The value is from %s.)", message, v.origin)
 	}
 }

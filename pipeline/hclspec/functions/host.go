@@ -135,7 +135,7 @@ func templateFile(host Host, args []cty.Value) (cty.Value, error) {
 	if diags.HasErrors() {
 		return cty.NilVal, diags[0]
 	}
-	template, diags := expr.Compile(parsed, Reads)
+	template, diags := expr.CompileTemplate(parsed)
 	if diags.HasErrors() {
 		return cty.NilVal, diags[0]
 	}

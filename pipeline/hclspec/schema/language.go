@@ -5,7 +5,8 @@ import "sync"
 // What the attributes of each place can see.
 const (
 	early    = Var | Local
-	late     = early | Results
+	keyed    = early | Each
+	late     = keyed | Results
 	judging  = late | ResultPaths
 	observed = judging | Stdout
 	inStage  = late | Input | Param
@@ -16,8 +17,7 @@ var File = sync.OnceValue(func() *Block {
 	return &Block{Blocks: []*Block{
 		pipeline(), variable(),
 		{Name: "locals", Open: true, Doc: "Named values, read as local.NAME."},
-		stage(), gate(),
-		{Name: "module", Labelled: true, Planned: true, Doc: "Another pipeline's folder, used as a part of this one."},
+		stage(), gate(), module(),
 		schedule(), notify(),
 	}}
 })
@@ -33,7 +33,7 @@ func pipeline() *Block {
 			{Name: "pools", Type: Sizes, Sees: early, Doc: "How many commands of each pool may run at once."},
 			{Name: "tools", Type: Strings, Sees: early, Doc: "Folders linked into every attempt, with their bin on PATH."},
 			{Name: "mask", Type: Strings, Sees: early, Doc: "Regular expressions whose matches are hidden in logs."},
-			uses(early), env(early), passEnv(),
+			uses(keyed), env(keyed), passEnv(),
 			{Name: "keep", Type: Duration, Sees: early, Doc: "How long unused results stay."},
 		},
 		Blocks: []*Block{budget("Bounds one run.")},
@@ -51,8 +51,8 @@ func variable() *Block {
 		Blocks: []*Block{{
 			Name: "validation", Doc: "A rule that the value must meet.",
 			Attributes: []*Attribute{
-				{Name: "condition", Type: Bool, Sees: early, Required: true, Doc: "True for a good value."},
-				{Name: "error_message", Type: String, Sees: early, Required: true, Doc: "What to say of a bad one.", Elsewhere: []string{"message"}},
+				{Name: "condition", Type: Bool, Sees: keyed, Required: true, Doc: "True for a good value."},
+				{Name: "error_message", Type: String, Sees: keyed, Required: true, Doc: "What to say of a bad one.", Elsewhere: []string{"message"}},
 			},
 		}},
 	}
@@ -65,9 +65,8 @@ func stage() *Block {
 			run(inStage|Output, "The command."),
 			{Name: "params", Type: Object, Sees: late | Input, Doc: "The defaults that fixes may change, read as param.NAME."},
 			uses(inStage), env(inStage | Output), passEnv(), secrets(), timeout(inStage), pool(),
-			{Name: "cpus", Type: Positive, Sees: early, Doc: "How many job slots the command takes.", Elsewhere: []string{"threads"}},
-			after(), when(), cache(), forEach(),
-			{Name: "serial", Type: Bool, Planned: true, Doc: "Finish one instance before the next."},
+			{Name: "cpus", Type: Positive, Sees: keyed, Doc: "How many job slots the command takes.", Elsewhere: []string{"threads"}},
+			after(), when(), cache(), forEach(), serial(),
 			{Name: "always", Type: Bool, Sees: early, Doc: "Run once all that it depends on has settled, failed or not."},
 			{Name: "irreversible", Type: Bool, Sees: early, Doc: "Never repeat it for the same inputs."},
 		},
@@ -76,9 +75,9 @@ func stage() *Block {
 			{
 				Name: "retry", Single: true, Doc: "Rides out passing faults.",
 				Attributes: []*Attribute{
-					{Name: "attempts", Type: Positive, Sees: early, Doc: "How many attempts to make in all."},
-					{Name: "backoff", Type: Pause, Sees: early, Doc: "The wait before the second attempt, doubled for each after it.", Elsewhere: []string{"delay"}},
-					{Name: "on_exit", Type: ExitCodes, Sees: early, Doc: "Try again only after these exit statuses."},
+					{Name: "attempts", Type: Positive, Sees: keyed, Doc: "How many attempts to make in all."},
+					{Name: "backoff", Type: Pause, Sees: keyed, Doc: "The wait before the second attempt, doubled for each after it.", Elsewhere: []string{"delay"}},
+					{Name: "on_exit", Type: ExitCodes, Sees: keyed, Doc: "Try again only after these exit statuses."},
 				},
 			},
 			agent(),
@@ -94,9 +93,9 @@ func input() *Block {
 			{Name: "from", Type: Outputs, Sees: judging | Param, Doc: "The outputs to take."},
 			{Name: "path", Type: Paths, Sees: late | Param, Doc: "The files or folders to take.", Elsewhere: []string{"file", "dir"}},
 			{Name: "glob", Type: Glob, Sees: late | Param, Doc: "A pattern of the files to take."},
-			{Name: "as", Type: String, Sees: early, Doc: "Where to lay it, in place of in/NAME."},
-			{Name: "optional", Type: Bool, Sees: early, Doc: "Go on without it when it is missing or its stage was skipped."},
-			{Name: "must_read", Type: Bool, Sees: early, Doc: "Whether leaving it unopened is a breach."},
+			{Name: "as", Type: String, Sees: keyed, Doc: "Where to lay it, in place of in/NAME."},
+			{Name: "optional", Type: Bool, Sees: keyed, Doc: "Go on without it when it is missing or its stage was skipped."},
+			{Name: "must_read", Type: Bool, Sees: keyed, Doc: "Whether leaving it unopened is a breach."},
 		},
 	}
 }
@@ -105,11 +104,11 @@ func output() *Block {
 	return &Block{
 		Name: "output", Labelled: true, Doc: "Something that the command must leave in its folder.",
 		Attributes: []*Attribute{
-			{Name: "file", Type: String, Sees: early, Doc: "The file that it writes.", Elsewhere: []string{"path"}},
-			{Name: "dir", Type: String, Sees: early, Doc: "The folder that it fills.", Elsewhere: []string{"folder", "directory"}},
-			{Name: "publish", Type: String, Sees: early, Doc: "Where to copy the result once its gates have passed."},
-			{Name: "schema", Type: String, Sees: early, Doc: "A JSON Schema file that the result must satisfy."},
-			{Name: "allow_empty", Type: Bool, Sees: early, Doc: "Accept an empty file or folder."},
+			{Name: "file", Type: String, Sees: keyed, Doc: "The file that it writes.", Elsewhere: []string{"path"}},
+			{Name: "dir", Type: String, Sees: keyed, Doc: "The folder that it fills.", Elsewhere: []string{"folder", "directory"}},
+			{Name: "publish", Type: String, Sees: keyed, Doc: "Where to copy the result once its gates have passed."},
+			{Name: "schema", Type: String, Sees: keyed, Doc: "A JSON Schema file that the result must satisfy."},
+			{Name: "allow_empty", Type: Bool, Sees: keyed, Doc: "Accept an empty file or folder."},
 			{Name: "supersedes", Type: References, Doc: "The drafts that this output replaces."},
 		},
 	}
@@ -121,11 +120,11 @@ func gate() *Block {
 		Attributes: []*Attribute{
 			{Name: "guards", Type: References, Doc: "The stages that it judges.", Elsewhere: []string{"stages"}},
 			after(), when(),
-			{Name: "fail_fast", Type: Bool, Sees: early, Doc: "Skip the remaining checks after the first failure."},
-			{Name: "rounds", Type: Count, Sees: early, Doc: "The most rounds in a case.", Elsewhere: []string{"max_rounds"}},
-			{Name: "stall", Type: Positive, Sees: early, Doc: "How many rounds in a row that are not better use up a repeating fix."},
-			{Name: "order", Type: String, Sees: early, Doc: `How fixes are ordered: "ranked" or "written".`},
-			forEach(),
+			{Name: "fail_fast", Type: Bool, Sees: keyed, Doc: "Skip the remaining checks after the first failure."},
+			{Name: "rounds", Type: Count, Sees: keyed, Doc: "The most rounds in a case.", Elsewhere: []string{"max_rounds"}},
+			{Name: "stall", Type: Positive, Sees: keyed, Doc: "How many rounds in a row that are not better use up a repeating fix."},
+			{Name: "order", Type: String, Sees: keyed, Doc: `How fixes are ordered: "ranked" or "written".`},
+			forEach(), serial(),
 		},
 		Blocks: []*Block{check(), fix(), budget("Bounds one case.")},
 	}
@@ -162,9 +161,9 @@ func fix() *Block {
 			run(inStage|Output, "A command in place of the stage's."),
 			uses(inStage), secrets(),
 			{Name: "ignore", Type: References, Doc: "The inputs that its run need not read."},
-			{Name: "feedback", Type: Bool, Sees: early, Doc: "Rerun with the findings and the last result at hand."},
-			{Name: "repeat", Type: Positive, Sees: early, Doc: "How many rounds it may take."},
-			{Name: "last_resort", Type: Bool, Sees: early, Doc: "Try it only after the others."},
+			{Name: "feedback", Type: Bool, Sees: keyed, Doc: "Rerun with the findings and the last result at hand."},
+			{Name: "repeat", Type: Positive, Sees: keyed, Doc: "How many rounds it may take."},
+			{Name: "last_resort", Type: Bool, Sees: keyed, Doc: "Try it only after the others."},
 			{Name: "do", Type: Command, Sees: late | Check, Doc: "A command that acts on the world."},
 			{Name: "undo", Type: Bool, Planned: true, Doc: "Whether a round that is not better is undone."},
 		},
@@ -176,9 +175,9 @@ func pending() *Block {
 	return &Block{
 		Name: "pending", Single: true, Doc: "Exit statuses that mean: ask again later.",
 		Attributes: []*Attribute{
-			{Name: "exit", Type: ExitCodes, Sees: early, Doc: "The exit statuses that mean it is too early to tell.", Elsewhere: []string{"on_exit"}},
-			{Name: "every", Type: Duration, Sees: early, Doc: "The wait before asking again.", Elsewhere: []string{"interval"}},
-			{Name: "timeout", Type: Duration, Sees: early, Doc: "How long it may be pending before it fails."},
+			{Name: "exit", Type: ExitCodes, Sees: keyed, Doc: "The exit statuses that mean it is too early to tell.", Elsewhere: []string{"on_exit"}},
+			{Name: "every", Type: Duration, Sees: keyed, Doc: "The wait before asking again.", Elsewhere: []string{"interval"}},
+			{Name: "timeout", Type: Duration, Sees: keyed, Doc: "How long it may be pending before it fails."},
 		},
 	}
 }
@@ -220,11 +219,23 @@ func notify() *Block {
 	}
 }
 
+func module() *Block {
+	return &Block{
+		Name: "module", Labelled: true, Doc: "Another pipeline's folder, used as a part of this one.",
+		Attributes: []*Attribute{
+			{Name: "source", Type: String, Required: true, Doc: "The folder that holds its baton.hcl.", Elsewhere: []string{"path", "dir"}},
+			{Name: "vars", Type: Object, Sees: judging, Doc: "Values for its variables.", Elsewhere: []string{"variables", "inputs"}},
+			forEach(), serial(),
+		},
+		Blocks: []*Block{budget("Bounds each instance.")},
+	}
+}
+
 func budget(doc string) *Block {
 	return &Block{
 		Name: "budget", Single: true, Doc: doc,
 		Attributes: []*Attribute{
-			{Name: "time", Type: Duration, Sees: early, Doc: "How long the work may take."},
+			{Name: "time", Type: Duration, Sees: keyed, Doc: "How long the work may take."},
 			{Name: "cost", Type: Number, Planned: true, Doc: "How many US dollars it may spend."},
 			{Name: "calls", Type: Count, Planned: true, Doc: "How many agent calls it may make."},
 		},
@@ -248,7 +259,7 @@ func env(sees Names) *Attribute {
 }
 
 func passEnv() *Attribute {
-	return &Attribute{Name: "pass_env", Type: Globs, Sees: early, Doc: "Environment variables that the command inherits."}
+	return &Attribute{Name: "pass_env", Type: Globs, Sees: keyed, Doc: "Environment variables that the command inherits."}
 }
 
 func secrets() *Attribute {
@@ -260,15 +271,15 @@ func timeout(sees Names) *Attribute {
 }
 
 func pool() *Attribute {
-	return &Attribute{Name: "pool", Type: String, Sees: early, Doc: "The pool that the command takes a place in."}
+	return &Attribute{Name: "pool", Type: String, Sees: keyed, Doc: "The pool that the command takes a place in."}
 }
 
 func cache() *Attribute {
-	return &Attribute{Name: "cache", Type: Freshness, Sees: early, Doc: "Whether, or for how long, a later run may reuse the result."}
+	return &Attribute{Name: "cache", Type: Freshness, Sees: keyed, Doc: "Whether, or for how long, a later run may reuse the result."}
 }
 
 func after() *Attribute {
-	return &Attribute{Name: "after", Type: References, Doc: "Stages and gates to wait for, without a handoff.", Elsewhere: []string{"depends_on", "needs"}}
+	return &Attribute{Name: "after", Type: References, Doc: "Stages, gates and modules to wait for, without a handoff.", Elsewhere: []string{"depends_on", "needs"}}
 }
 
 func when() *Attribute {
@@ -276,5 +287,9 @@ func when() *Attribute {
 }
 
 func forEach() *Attribute {
-	return &Attribute{Name: "for_each", Type: Any, Planned: true, Doc: "One instance for each element."}
+	return &Attribute{Name: "for_each", Type: Keys, Sees: judging, Doc: "One instance for each element.", Elsewhere: []string{"foreach", "matrix"}}
+}
+
+func serial() *Attribute {
+	return &Attribute{Name: "serial", Type: Bool, Sees: early, Doc: "Finish one instance before the next."}
 }

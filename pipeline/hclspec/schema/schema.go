@@ -26,6 +26,11 @@ type Attribute struct {
 	Elsewhere []string
 }
 
+// IsSetting reports whether the attribute has a value that is known before its block runs.
+func (a *Attribute) IsSetting() bool {
+	return a.Sees&(Results|Facts) == 0 && a.Type != Constraint && a.Type != Reference && a.Type != References
+}
+
 // Attribute finds an attribute by name, or gives nil.
 func (b *Block) Attribute(name string) *Attribute {
 	for _, attribute := range b.Attributes {
@@ -71,6 +76,7 @@ const (
 	Object    Type = "an object"
 	Paths     Type = "a path, or a list or map of paths"
 	Outputs   Type = "an output such as stage.NAME.OUTPUT, or a list or map of outputs"
+	Keys      Type = "a set, map or list of strings"
 	Findings  Type = "a list of strings, or of objects with a message"
 )
 
@@ -89,6 +95,8 @@ type Names uint
 const (
 	Var Names = 1 << iota
 	Local
+	// Each lets a value differ from one instance to the next: by each.*, or by a variable that a module is given.
+	Each
 	// Results lets an expression wait for a run: it may take measures and hand stage.S.O to a function that reads it.
 	Results
 	// ResultPaths lets it use stage.S.O as a value too.
@@ -108,10 +116,9 @@ func (n Names) Has(names Names) bool { return n&names == names }
 
 // Root is a name that a reference starts with.
 type Root struct {
-	Name    string
-	Needs   Names
-	Doc     string
-	Planned bool
+	Name  string
+	Needs Names
+	Doc   string
 }
 
 // Roots lists the names that a reference may start with.
@@ -127,7 +134,7 @@ var roots = []Root{
 	{Name: "check", Needs: Check, Doc: "check.NAME.value is the number that a check gave, in the set of a fix."},
 	{Name: "stdout", Needs: Stdout, Doc: "stdout is what a check's run printed, in its value, limits, assert, message and findings."},
 	{Name: "report", Needs: Report, Doc: "report is the file that a check's run may write its findings to, in its run and env."},
-	{Name: "each", Planned: true, Doc: "each.key and each.value belong to an instance of a for_each."},
+	{Name: "each", Needs: Each, Doc: "each.key and each.value belong to one instance of a block with for_each, and this is the same for all of them."},
 	{Name: "run", Needs: Var, Doc: "run.scheduled_at and run.date are a run's planned time. A notify also has run.id, run.status and run.summary."},
-	{Name: "module", Planned: true, Doc: "module.NAME leads to a module's outputs."},
+	{Name: "module", Needs: Results, Doc: "module.NAME.stage.STAGE.OUTPUT is an output of a module."},
 }
