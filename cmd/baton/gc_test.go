@@ -45,9 +45,9 @@ gate "g" {
   }
 }`
 
-func (p project) gc(args ...string) *process {
+func (p project) gc() *process {
 	p.t.Helper()
-	return p.launch("baton", append([]string{"gc"}, args...)...)
+	return p.launch("baton", "gc")
 }
 
 func TestSixteenRunsApproveAndGcAtOnce(t *testing.T) {

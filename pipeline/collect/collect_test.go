@@ -303,10 +303,9 @@ func TestAnOldFileThatIsStoredAgainSurvivesAnyInterleaving(t *testing.T) {
 	r := newRig(t, plain)
 	def, l := r.open()
 	defer l.Close()
-	put := func(i int) string {
-		content, err := l.Store().Put(t.Context(), storetest.Write(t, r.state, "new", fmt.Sprint(i)), "o")
+	put := func(i int) {
+		_, err := l.Store().Put(t.Context(), storetest.Write(t, r.state, "new", fmt.Sprint(i)), "o")
 		r.must(err)
-		return content.Path
 	}
 	const count = 1000
 	for i := range count {

@@ -46,12 +46,6 @@ func (f *file) bytes() int64 {
 	return f.size
 }
 
-// changedAt is when it was stored, in nanoseconds.
-func (f *file) changedAt() int64 {
-	stamp, _ := store.StampOf(f.path) // one that is gone is as old as can be
-	return stamp.ChangeTime
-}
-
 // listing is what lies in the state folder under a name that baton gives.
 type listing struct {
 	results, logs, scratch []*file
