@@ -40,10 +40,12 @@ func (x *expander) add(ev *evaluation, block *repeater, made pipeline.Instance) 
 	case block.asStage != nil:
 		stage := x.stage(ev, block.asStage)
 		stage.Instance = judge()
+		x.countEdges(block, len(stage.Reads)+len(stage.After))
 		x.made.Stages = append(x.made.Stages, stage)
 	case block.asGate != nil:
 		gate := x.gate(ev, block.asGate)
 		gate.Instance = judge()
+		x.countEdges(block, len(gate.Reads)+len(gate.After)+len(gate.Guards))
 		x.made.Gates = append(x.made.Gates, gate)
 	default:
 		inner, module := ev.scopeOf(ev.instance, block.asModule), *block.asModule.decl
@@ -55,6 +57,16 @@ func (x *expander) add(ev *evaluation, block *repeater, made pipeline.Instance) 
 		module.Instance = judge()
 		inner.unexpanded, x.made.Modules = module.Unexpanded, append(x.made.Modules, &module)
 		x.instantiate(inner)
+	}
+}
+
+// maxEdges keeps a batch in which every key waits for every other from taking all the memory there is.
+const maxEdges = 2_000_000
+
+func (x *expander) countEdges(block *repeater, edges int) {
+	if x.edges += edges; x.edges > maxEdges {
+		x.refuse(expr.Errorf(block.written.at, "Too many instances wait for each other",
+			"With %s the run goes past the limit of %d waits of one instance for another. Name one instance with [each.key], or put a single stage between the two batches.", block.addr, maxEdges)[0])
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"baton/pipeline"
 )
@@ -27,8 +28,8 @@ func (s settings) publish(p promise) (place string, unpublished bool) {
 
 // spellCopy finds the folder that a copy goes into, and an earlier copy, however their accents are encoded.
 func (p *program) spellCopy(place string) string {
-	if place == "" {
-		return ""
+	if norm.NFD.IsNormalString(place) {
+		return place // looking for another spelling would list the folder for each copy of a batch
 	}
 	folder, name := filepath.Split(place)
 	folder, _ = p.onDisk(folder)
@@ -40,7 +41,7 @@ func (p *program) spellCopy(place string) string {
 func (l *loader) checkPublishing() {
 	published := newPlaces()
 	for _, stage := range l.allStages() {
-		stage.probed.checkCopies(published)
+		_ = stage.probed.checkCopies(published) // it is among the diagnostics already
 	}
 }
 

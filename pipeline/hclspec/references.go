@@ -218,13 +218,18 @@ func (l *loader) noteOutputs(b *body, a *attribute, ref expr.Ref, reads, paths [
 		return true
 	}
 	a.paths = append(a.paths, paths...)
-	switch first := paths[0]; {
+	first := paths[0]
+	written := first.String()
+	if expr.IsBlock(ref.Root) && ref.Field == first.Output {
+		written = string(l.textAt(ref.Range)) // with its keys
+	}
+	switch {
 	case a.sees.Has(schema.ResultPaths):
 		return true
 	case a.name == "path" || a.name == "glob":
-		l.errorf(ref.Range, "An output is taken with from", "Write from = %s.", first)
+		l.errorf(ref.Range, "An output is taken with from", "Write from = %s.", written)
 	case b.owner.stage != nil:
-		l.errorf(ref.Range, "Undeclared handoff", "A stage sees only its inputs. Declare input %q { from = %s } in %s, and write input.%s here.", first.Output, first, b.owner.stage.decl.Addr, first.Output)
+		l.errorf(ref.Range, "Undeclared handoff", "A stage sees only its inputs. Declare input %q { from = %s } in %s, and write input.%s here.", first.Output, written, b.owner.stage.decl.Addr, first.Output)
 	default:
 		l.errorf(ref.Range, "An output has no path here", "In %s, %s can only be handed to a function that reads it, such as file.", a.name, first)
 	}

@@ -75,11 +75,10 @@ func (l *loader) decodeRepetition(block *repeater) {
 	}
 	block.serial = l.settingsNamed(b, "serial").flag("serial", false)
 	if model := l.modelOf(b); model != nil {
-		before := len(l.diags)
 		l.decodeRepetition(model)
 		if block.forEach = model.forEach; !model.repeated {
 			l.errorf(b.rangeOf("for_each"), "Invalid for_each", "%s has no for_each, so it has no keys to give.", model.addr)
-		} else if !l.diags[:before].HasErrors() && model.forEach == nil && len(l.diags) == before {
+		} else if model.forEach == nil && !l.diags.HasErrors() {
 			l.errorf(b.rangeOf("for_each"), "Blocks take their keys from each other", "The for_each of %s leads back to this one. Give one of them %s.", model.addr, b.spec.Attribute("for_each").Type)
 		}
 		return

@@ -115,7 +115,7 @@ func (l *loader) checkRunRef(a *attribute, ref expr.Ref) bool {
 	planned, facts := []string{"scheduled_at", "date"}, []string{"id", "status", "summary"}
 	switch {
 	case slices.Contains(planned, ref.Name):
-		if l.module != nil || l.resolveZone() {
+		if l.module != nil || l.resolveZone() { // the pipeline's zone is known before any module is decoded
 			return true
 		}
 		l.errorf(ref.Range, "The timezone depends on itself", "run.%s is told in the schedule's timezone, so the timezone cannot use it.", ref.Name)
