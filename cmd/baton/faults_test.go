@@ -167,8 +167,8 @@ stage "copy" {
 	}
 	for i, name := range names {
 		said := p.run(0, "--var", "file="+name+".dat").wantNoSurvivor()
-		name = strings.ReplaceAll(name, "e\u0301", "é") // HCL composes accents
-		if got := p.read("out/" + name); got[:1] != strconv.Itoa(i) || len(got) != 1+len(names) || said != name+".dat" {
+		composed := strings.ReplaceAll(name, "e\u0301", "é") // HCL composes accents, but a word that names a file is spelled as on disk
+		if got := p.read("out/" + composed); got[:1] != strconv.Itoa(i) || len(got) != 1+len(names) || said != name+".dat" {
 			t.Errorf("%q arrived as %q and gave %q", name, said, got)
 		}
 	}

@@ -18,7 +18,7 @@ func (r *run) act(rd *round) {
 	n := &node{role: checksRole, addr: g.rounds.addr, gate: g, order: g.rounds.order, modules: g.rounds.modules, round: rd}
 	req := r.requestFor(n)
 	req.address, req.why, req.onWorld = pipeline.FixAddress(fix.Gate, fix.Fix), rd.title(), true
-	r.submit(n, pipeline.Claim{CPUs: 1}, func(ctx context.Context) reply {
+	r.submit(n, oneSlot, func(ctx context.Context) reply {
 		got, err := r.doAction(ctx, fix, view, req)
 		action := &outcome{attempt: got.attempt}
 		if err != nil {

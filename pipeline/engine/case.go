@@ -71,36 +71,50 @@ func (r *run) openCase(g *gateRun, afresh bool) {
 	}
 	g.release()
 	g.kase, g.applied, g.entered[job.identity] = nil, nil, true
-	r.submit(g.rounds, pipeline.Claim{}, func(ctx context.Context) reply {
-		kase, unlock, err := r.takeCase(ctx, job)
+	r.submit(g.rounds, oneSlot, func(context.Context) reply {
+		if unlock, free, err := r.tryLock(job.identity); free || err != nil {
+			return r.loadCase(g, job, unlock, err)
+		}
+		// The wait holds no job slot: the other run may be waiting for a case of this one, which needs slots to end.
 		return func() {
-			if g.kase, g.unlock = kase, unlock; r.abortOn(err) {
-				return
-			}
-			if kase == nil {
-				r.proceed(g)
-				return
-			}
-			r.metCases[kase.ID] = true
-			g.spent += time.Duration(kase.Seconds * float64(time.Second))
-			if kept := kase.KeptRounds(); len(kept) > 0 && verdict.Status() != gates.Broken {
-				r.replay(g, kept)
-				return
-			}
-			r.proceed(g)
+			r.submit(g.rounds, pipeline.Claim{}, func(ctx context.Context) reply {
+				unlock, err := r.lock(ctx, job.identity, job.address)
+				return r.loadCase(g, job, unlock, err)
+			})
 		}
 	})
 }
 
-// takeCase locks and loads a case, or begins it. There is none for results that passed as they came.
-func (w *worker) takeCase(ctx context.Context, job caseJob) (kase *gates.Case, unlock func(), err error) {
-	if unlock, err = w.lock(ctx, job.identity, job.address); err != nil {
-		return nil, nil, err
+// loadCase is the rest of openCase's task, once it has the case's lock or has failed to get it.
+func (r *run) loadCase(g *gateRun, job caseJob, unlock func(), err error) reply {
+	var kase *gates.Case
+	if err == nil {
+		kase, err = r.takeCase(job)
 	}
-	kase, err = w.Ledger.FindCase(job.identity)
+	return func() {
+		if g.kase, g.unlock = kase, unlock; r.abortOn(err) {
+			return
+		}
+		if kase == nil {
+			r.proceed(g)
+			return
+		}
+		r.metCases[kase.ID] = true
+		g.spent += time.Duration(kase.Seconds * float64(time.Second))
+		if kept := kase.KeptRounds(); len(kept) > 0 && g.checks.outcome.verdict.Status() != gates.Broken {
+			r.replay(g, kept)
+			return
+		}
+		r.proceed(g)
+	}
+}
+
+// takeCase loads a case, or begins it. There is none for results that passed as they came.
+func (w *worker) takeCase(job caseJob) (*gates.Case, error) {
+	kase, err := w.Ledger.FindCase(job.identity)
 	switch {
 	case errors.Is(err, ledger.ErrNotFound) && !job.needed:
-		return nil, unlock, nil
+		return nil, nil
 	case errors.Is(err, ledger.ErrNotFound), err == nil && (job.afresh || kase.Outdated(job.policy)):
 		kase, err = &gates.Case{Gate: job.address, State: gates.CaseOpen}, nil
 		if !w.dry {
@@ -108,19 +122,19 @@ func (w *worker) takeCase(ctx context.Context, job caseJob) (kase *gates.Case, u
 		}
 	}
 	if err != nil {
-		return nil, unlock, err
+		return nil, err
 	}
 	if open := kase.OpenRound(); open != nil && !job.policy.Has(*open) {
 		if err := w.abandonRound(job.scope, kase, "its fix was edited or removed"); err != nil {
-			return nil, unlock, err
+			return nil, err
 		}
 	}
 	kase.Reopen(job.policy, w.Retry)
 	if kase.State == gates.CasePassed || kase.State == gates.CaseStopped {
-		return kase, unlock, nil
+		return kase, nil
 	}
 	kase.State = gates.CaseOpen
-	return kase, unlock, w.saveCase(kase, job.holds)
+	return kase, w.saveCase(kase, job.holds)
 }
 
 func (w *worker) saveCase(kase *gates.Case, holds []int64) error {
@@ -184,7 +198,7 @@ func (r *run) closeCase(g *gateRun, state gates.CaseState, o *outcome) {
 		holds = g.perishables()
 	}
 	scope := g.scope
-	r.submit(g.rounds, pipeline.Claim{}, func(context.Context) reply {
+	r.submit(g.rounds, oneSlot, func(context.Context) reply {
 		var err error
 		if state == gates.CasePassed && kase.OpenRound() != nil {
 			err = r.abandonRound(scope, kase, "the gate passed without it")

@@ -131,7 +131,7 @@ func (j *judging) subject(more []pipeline.OutputRef) []gates.Judged {
 // claim is what the next check occupies.
 func (j *judging) claim() pipeline.Claim {
 	if len(j.todo) == 0 {
-		return pipeline.Claim{CPUs: 1}
+		return oneSlot
 	}
 	return j.gate.Checks[j.todo[0]].Claim
 }

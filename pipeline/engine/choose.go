@@ -44,7 +44,7 @@ func (r *run) chooseRound(g *gateRun) {
 	for name, n := range g.fixStages {
 		job.targets[name] = target{job: r.stageJob(n), outcome: n.outcome, reaches: causes[n]}
 	}
-	r.submit(g.rounds, pipeline.Claim{CPUs: 1}, func(ctx context.Context) reply {
+	r.submit(g.rounds, oneSlot, func(ctx context.Context) reply {
 		round, stop, err := r.openRound(ctx, job)
 		return func() {
 			switch {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"baton/gates"
-	"baton/pipeline"
 	"baton/pipeline/event"
 	"baton/pipeline/ledger"
 )
@@ -223,7 +222,7 @@ func (r *run) closeRound(rd *round, result gates.Outcome, reason string, verdict
 		record.Trials = record.Judge()
 	}
 	fix := g.policy.Fixes[slices.IndexFunc(g.policy.Fixes, func(f gates.Fix) bool { return f.Name == record.Fix })]
-	r.submit(g.rounds, pipeline.Claim{}, func(context.Context) reply {
+	r.submit(g.rounds, oneSlot, func(context.Context) reply {
 		var err error
 		if verdict != nil && verdict.ID == 0 {
 			err = r.Ledger.SaveVerdict(scope, r.id, verdict)

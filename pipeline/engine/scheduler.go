@@ -33,6 +33,9 @@ var (
 	errModuleOutOfTime = errors.New("is spent")
 )
 
+// oneSlot is the claim of a gate's own short steps. They take a slot so as to keep their item's place ahead of later ones.
+var oneSlot = pipeline.Claim{CPUs: 1}
+
 // copyPool bounds how many outputs are published at once. No declared pool can have this name.
 const (
 	copyPool  = "(copies)"

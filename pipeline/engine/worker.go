@@ -107,6 +107,13 @@ func (w *worker) lock(ctx context.Context, name contracts.Digest, address string
 	return w.store.Lock(ctx, name, func() { w.notice(address, "waiting for another run that is doing the same work") })
 }
 
+func (w *worker) tryLock(name contracts.Digest) (unlock func(), free bool, err error) {
+	if w.dry {
+		return func() {}, true, nil
+	}
+	return w.store.TryLock(name)
+}
+
 // inProject makes a path from the definition absolute.
 func inProject(def *pipeline.Definition, path string) string {
 	if filepath.IsAbs(path) {
