@@ -44,7 +44,10 @@ type Result struct {
 	Tail string `json:"tail,omitempty"`
 	// Hint is a likely cure, such as the uses line to add.
 	Hint string `json:"hint,omitempty"`
-	Told Told   `json:"told,omitzero"`
+	// Unequipped says that the command failed for want of a project file, module or script, so that the failure
+	// says nothing about its inputs.
+	Unequipped bool `json:"unequipped,omitempty"`
+	Told       Told `json:"told,omitzero"`
 }
 
 // Told is what the command appended to $BATON_TELL.
