@@ -14,6 +14,8 @@ type Verdict struct {
 	ID      int64         `json:"id,omitempty"`
 	Subject []Judged      `json:"subject"`
 	Checks  []CheckResult `json:"checks"`
+	// Known says that the ledger had this very verdict already.
+	Known bool `json:"known,omitempty"`
 }
 
 // Judged is an output that a verdict is bound to.

@@ -39,6 +39,8 @@ type Definition struct {
 	Stages  []*Stage
 	Gates   []*Gate
 	Modules []*Module
+	// Repeated holds the blocks that have a for_each.
+	Repeated map[Address]bool
 
 	Graph     *Graph
 	Evaluator Evaluator
@@ -55,7 +57,12 @@ func (s Source) String() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 // Budget bounds a run or a case. Zero means no bound.
 type Budget struct {
 	Time time.Duration
+	// Open says that a time is declared, but that its value is not at hand, as when a variable is unset.
+	Open bool
 }
+
+// Bounds reports whether a run has a limit from it.
+func (b Budget) Bounds() bool { return b.Time > 0 || b.Open }
 
 // Claim is what a command occupies while it runs.
 type Claim struct {
@@ -92,6 +99,7 @@ type Input struct {
 type Output struct {
 	Name       string
 	Source     Source
+	Folder     bool
 	Published  bool
 	Supersedes []OutputRef // the drafts that it replaces
 }
@@ -140,7 +148,8 @@ type Check struct {
 	HasCommand bool
 	HasTimeout bool
 	Pending    *Pending
-	// Digest covers the block as written, less layout and comments, and the values of the variables and locals it uses.
+	// Digest covers the block as written, less layout and comments, the values of the variables
+	// and locals it uses, and the project files it names.
 	Digest contracts.Digest
 }
 

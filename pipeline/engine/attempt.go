@@ -55,14 +55,18 @@ func (w *worker) attempt(ctx context.Context, d *draft, req request, reason stri
 		return obtained{}, errors.Join(runErr, err)
 	}
 	w.emit(event.Event{Type: event.AttemptEnded, Address: req.address, Attempt: &record})
-	return obtained{attempt: &record, contents: result.Outputs, made: true, scratch: req.scratch}, runErr
+	got := obtained{attempt: &record, made: true, scratch: req.scratch}
+	for _, output := range record.Outputs {
+		got.contents = append(got.contents, result.Outputs[output.Name])
+	}
+	return got, runErr
 }
 
 func transcribe(record *ledger.Attempt, attempt stages.Attempt, result stages.Result) {
 	record.Ending, record.ExitCode, record.Seconds = result.Ending, result.ExitCode, result.Duration.Seconds()
 	record.Readings = result.Readings
 	record.Report = ledger.Report{
-		Problem: problem(attempt, result), Breaches: result.Breaches, Tail: result.Tail, Hint: result.Hint,
+		Problem: problem(attempt, result), Breaches: result.Breaches, Tail: result.Tail, Hint: result.Hint, Unequipped: result.Unequipped,
 		Notes: result.Told.Notes, Stop: result.Told.Stop, Stdout: result.Stdout, StdoutCut: result.StdoutCut,
 	}
 	if wake := result.Told.WakeIn; wake != nil {

@@ -133,7 +133,7 @@ func judgeExit(check *pipeline.Check, attempt *ledger.Attempt, result *gates.Che
 	result.Findings = slices.Concat(result.Findings, breachFindings(attempt))
 	switch {
 	case attempt.Ending == stages.TimedOut:
-	case attempt.ExitCode == stages.ExitNotFound || attempt.ExitCode == stages.ExitNotExecutable:
+	case attempt.ExitCode == stages.ExitNotFound || attempt.ExitCode == stages.ExitNotExecutable || attempt.Unequipped:
 		return errors.New("its command could not be started: " + message)
 	case attempt.Ending == stages.Breached:
 		return errors.New(message)
@@ -165,7 +165,11 @@ func (w *worker) judgeObservation(check *pipeline.Check, seen *pipeline.Observat
 		}
 	}
 	result.Findings = append(slices.Clone(result.Findings), w.maskFindings(seen.Findings)...)
-	if result.Status == gates.Pass {
+	switch {
+	case result.Status != gates.Pass:
+	case check.Kind == pipeline.CheckRun && len(result.Findings) > 0:
+		result.Status, result.Message = gates.Warn, "it exited with status 0, but its report has findings"
+	default:
 		result.Findings = nil
 	}
 	return nil

@@ -71,7 +71,7 @@ func (r *run) expand() {
 				r.expander.awaited = append(r.expander.awaited, r.instances[addr])
 			}
 			for _, n := range r.nodes {
-				r.publishStage(n)
+				r.publishStage(n, n)
 			}
 		}
 	})

@@ -25,12 +25,15 @@ type request struct {
 	known *ledger.Attempt
 	// mendable says that a fix may have answered its failure, which is then part of a case's history.
 	mendable bool
+	// unheard says that no gate is there to take up a reason to stop, which then fails the stage.
+	unheard bool
 	// lasting asks for a scratch folder that outlives the attempt, and scratch names it if there is one already.
 	lasting      bool
 	scratch      string
 	onWorld      bool
 	irreversible bool
-	deed         contracts.Digest // set for an irreversible stage once its inputs are known
+	read         []contracts.Digest // of the outputs that an irreversible stage reads
+	deed         contracts.Digest   // set for an irreversible stage once its inputs are known
 	// check is set for a check's command.
 	check *checkTerms
 }
@@ -43,7 +46,7 @@ type checkTerms struct {
 // obtained is an attempt, made now or found. In a plan there may be only the reason to make one.
 type obtained struct {
 	attempt  *ledger.Attempt
-	contents map[string]contracts.Content
+	contents []contracts.Content
 	made     bool
 	reason   string
 	scratch  string
@@ -104,9 +107,9 @@ func (w *worker) reuse(ctx context.Context, d *draft, req request) (got obtained
 			return got, err
 		}
 	}
-	got.contents = make(map[string]contracts.Content, len(attempt.Outputs))
-	for _, output := range attempt.Outputs {
-		got.contents[output.Name], err = w.store.Get(ctx, output.File(), output.Digest)
+	got.contents = make([]contracts.Content, len(attempt.Outputs))
+	for i, output := range attempt.Outputs {
+		got.contents[i], err = w.store.Get(ctx, output.File(), output.Digest)
 		if errors.Is(err, store.ErrLost) {
 			got.reason = "its stored result is gone or was altered"
 			return got, nil
@@ -131,6 +134,8 @@ func (w *worker) freshAttempt(d *draft, req request) (*ledger.Attempt, string, e
 	switch held := w.held[d.key]; {
 	case attempt.Run == w.id:
 		return attempt, "", nil
+	case attempt.Stop != "" && req.unheard:
+		return nil, "it asked to stop last time", nil
 	case req.forced:
 		return nil, "it was forced", nil
 	case failed && !couldBeJudged(attempt, req), failed && req.check != nil && w.Retry:
@@ -165,7 +170,7 @@ func sourceChanged(attempt *ledger.Attempt) bool {
 
 // isVerdict reports whether a check's command failed by its own decision, and not for want of a program or by a signal.
 func isVerdict(attempt *ledger.Attempt) bool {
-	return attempt.Ending == stages.Crashed && attempt.ExitCode < stages.ExitNotExecutable
+	return attempt.Ending == stages.Crashed && attempt.ExitCode < stages.ExitNotExecutable && !attempt.Unequipped
 }
 
 func uncachedReason(d *draft) string {

@@ -168,9 +168,9 @@ func (r *run) handOver(g *gateRun, status ledger.StepStatus, reason string) *out
 		if !n.outcome.hasResult() {
 			continue
 		}
-		for _, output := range n.outcome.attempt.Outputs {
+		for i, output := range n.outcome.attempt.Outputs {
 			handover.Best = append(handover.Best, event.Location{
-				Output: pipeline.OutputRef{Stage: n.addr, Output: output.Name}.String(), Path: n.outcome.contents[output.Name].Path, Digest: output.Digest,
+				Output: pipeline.OutputRef{Stage: n.addr, Output: output.Name}.String(), Path: n.outcome.contents[i].Path, Digest: output.Digest,
 			})
 		}
 	}

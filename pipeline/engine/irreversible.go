@@ -23,15 +23,19 @@ func (n *node) unsafeToCommit() *outcome {
 }
 
 // deed identifies what an irreversible stage does: the stage and the content of its inputs, and nothing that an edit can change.
-func (w *worker) deed(d *draft) contracts.Digest {
+// Outputs that its expressions read count as inputs.
+func (w *worker) deed(d *draft, read []contracts.Digest) contracts.Digest {
 	var contents []string
+	for _, digest := range read {
+		contents = append(contents, digest.String())
+	}
 	for _, input := range d.attempt.Inputs {
 		for _, member := range input.Members {
 			contents = append(contents, member.Content.Digest.String())
 		}
 	}
 	slices.Sort(contents)
-	return contracts.DigestOfFields(append(contents, w.Definition.Name, d.attempt.Owner)...)
+	return contracts.DigestOfFields(append(slices.Compact(contents), w.Definition.Name, d.attempt.Owner)...)
 }
 
 // gaveUp reports whether an attempt is known to have ended without doing its deed: the command itself said that it failed.
@@ -41,7 +45,7 @@ func gaveUp(attempt *ledger.Attempt) bool {
 
 // obtainOnce is obtain for an irreversible stage.
 func (w *worker) obtainOnce(ctx context.Context, d *draft, req request) (obtained, error) {
-	req.deed = w.deed(d)
+	req.deed = w.deed(d, req.read)
 	unlock, err := w.lock(ctx, req.deed, req.address)
 	if err != nil {
 		return obtained{}, err
@@ -72,14 +76,24 @@ func (w *worker) recall(ctx context.Context, d *draft, done *ledger.Attempt) (ob
 	if done.Ending != stages.Succeeded {
 		return obtained{}, fmt.Errorf("it is irreversible, and run %d began it for these inputs without seeing it end well; find out whether it took effect, and %s", done.Run, again)
 	}
-	got := obtained{attempt: done, contents: map[string]contracts.Content{}, reason: fmt.Sprintf("it is irreversible, and run %d did it for these inputs", done.Run)}
+	got := obtained{attempt: done, reason: fmt.Sprintf("it is irreversible, and run %d did it for these inputs", done.Run)}
+	lost := func(output string) error {
+		return fmt.Errorf("%s, but its output %q is not in the store; %s", got.reason, output, again)
+	}
 	for _, promised := range d.attempt.Outputs {
-		output, ok := done.Output(promised.Name)
-		content, err := w.store.Get(ctx, output.File(), output.Digest)
-		if !ok || err != nil {
-			return obtained{}, fmt.Errorf("%s, but its output %q is not in the store; %s", got.reason, promised.Name, again)
+		if _, ok := done.Output(promised.Name); !ok {
+			return obtained{}, lost(promised.Name)
 		}
-		got.contents[promised.Name] = content
+	}
+	for _, output := range done.Outputs {
+		content, err := w.store.Get(ctx, output.File(), output.Digest)
+		if err != nil {
+			return obtained{}, lost(output.Name)
+		}
+		got.contents = append(got.contents, content)
+	}
+	if done.Key != d.key {
+		w.notice(d.attempt.Owner, fmt.Sprintf("its command, settings or files have changed, but %s; %s", got.reason, again))
 	}
 	return got, nil
 }

@@ -44,6 +44,8 @@ type node struct {
 	// epoch rises when the node is reopened, so that a reply from before is dropped.
 	epoch  int
 	cancel context.CancelFunc
+	// copies counts the publishing that its settling set off, which what follows it waits for.
+	copies int
 	// round is the open round that reopened it.
 	round *round
 
@@ -59,6 +61,7 @@ type node struct {
 	scratch    string
 	attempted  bool
 	published  *outcome
+	refused    bool // a copy of its result could not be written
 }
 
 type edge struct {
@@ -88,7 +91,7 @@ type outcome struct {
 	key      contracts.Key
 	attempt  *ledger.Attempt // nil when no command was given a fair try
 	promised []pipeline.TaskOutput
-	contents map[string]contracts.Content
+	contents []contracts.Content // of the attempt's outputs, in their order
 	params   map[string]string
 	drafts   map[string]*gates.Judged // what each output supersedes
 
@@ -105,6 +108,18 @@ type outcome struct {
 }
 
 func (o *outcome) hasResult() bool { return o.status == ledger.Ran || o.status == ledger.Reused }
+
+// output finds one of a stage's outputs, if the stage has a result.
+func (o *outcome) output(name string) (contracts.Stored, contracts.Content, bool) {
+	if o != nil && o.hasResult() {
+		for i, output := range o.attempt.Outputs {
+			if output.Name == name {
+				return output, o.contents[i], true
+			}
+		}
+	}
+	return contracts.Stored{}, contracts.Content{}, false
+}
 
 // failedAttempt reports whether a stage's own command is to blame for its failure.
 // It is not when someone changed a source under it, so no fix is spent on that.

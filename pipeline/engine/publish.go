@@ -53,14 +53,30 @@ func (n *node) withholder() *gateRun {
 	return nil
 }
 
+// awaitsCopies reports whether something before the node is still being published.
+// A stage that comes after another may well act on the published path.
+func (n *node) awaitsCopies() bool {
+	return slices.ContainsFunc(n.in, func(e edge) bool { return e.node.copies > 0 })
+}
+
+// afterRefusal is the outcome of a stage that comes after one whose published copy is not the current one, or else nil.
+func (r *run) afterRefusal(n *node) *outcome {
+	for _, addr := range n.stage.After {
+		if r.instances[addr].refused && !n.stage.Always {
+			return &outcome{status: ledger.Blocked, detail: addr.String() + " could not be published"}
+		}
+	}
+	return nil
+}
+
 // publishThrough publishes whatever was waiting for n.
 func (r *run) publishThrough(n *node) {
 	switch n.role {
 	case stageRole:
-		r.publishStage(n)
+		r.publishStage(n, n)
 	case roundsRole:
 		for _, kept := range n.gate.kept {
-			r.publishStage(kept)
+			r.publishStage(kept, n)
 		}
 	case checksRole:
 	}
@@ -73,18 +89,20 @@ type copyJob struct {
 	dest    string
 }
 
-func (r *run) publishStage(n *node) {
+// publishStage publishes the outputs of n if nothing holds them back any more, now that last has settled.
+func (r *run) publishStage(n, last *node) {
 	if n.role != stageRole || n.phase != settled || !n.outcome.hasResult() || n.published == n.outcome || n.withholder() != nil {
 		return
 	}
-	n.published = n.outcome
+	n.published, n.refused = n.outcome, false
 	for _, output := range n.outcome.promised {
 		if output.Publish == "" {
 			continue
 		}
-		ref, content := pipeline.OutputRef{Stage: n.addr, Output: output.Name}, n.outcome.contents[output.Name]
+		ref := pipeline.OutputRef{Stage: n.addr, Output: output.Name}
+		_, content, _ := n.outcome.output(output.Name)
 		job := copyJob{content: content, dest: inProject(r.Definition, output.Publish), record: ledger.Publication{
-			Run: r.id, Path: PublishedPath(r.Definition, output.Publish), Digest: content.Digest,
+			Run: r.id, Path: r.Mask(PublishedPath(r.Definition, output.Publish)), Digest: content.Digest,
 			Stage: n.addr.String(), Output: output.Name, Attempt: n.outcome.attempt.ID,
 		}}
 		for _, g := range n.keepers {
@@ -93,10 +111,11 @@ func (r *run) publishStage(n *node) {
 		report := event.Copy{Output: ref.String(), Path: job.record.Path}
 		if other, taken := r.copyPaths[job.dest]; taken && other != ref {
 			report.Status, report.Detail = event.Refused, other.String()+" is published there too; give each its own path"
-			r.copies[ref] = report
+			r.copies[ref], n.refused = report, true
 			continue
 		}
 		r.copyPaths[job.dest] = ref
+		last.copies++
 		r.submit(&node{order: n.order}, pipeline.Claim{Pool: copyPool}, func(ctx context.Context) reply {
 			var err error
 			if report.Status, err = r.publish(ctx, job); err != nil {
@@ -104,7 +123,12 @@ func (r *run) publishStage(n *node) {
 			}
 			return func() {
 				if err == nil || r.ctx.Err() == nil {
-					r.copies[ref] = report
+					r.copies[ref], n.refused = report, n.refused || err != nil
+				}
+				if last.copies--; last.copies == 0 {
+					for _, e := range last.out {
+						r.wake(e.node)
+					}
 				}
 			}
 		})
@@ -141,7 +165,7 @@ func (w *worker) publish(ctx context.Context, job copyJob) (event.CopyStatus, er
 			}
 			return event.UpToDate, w.Ledger.AddPublication(&job.record)
 		}
-		if emptyFolder := present.Manifest.IsFolder() && len(present.Manifest) == 1; known == nil && !emptyFolder && !w.Overwrite {
+		if known == nil && !partOf(present.Manifest, job.content.Manifest) && !w.Overwrite {
 			return "", w.refusal(job.record.Path)
 		}
 	}
@@ -156,6 +180,17 @@ func (w *worker) publish(ctx context.Context, job copyJob) (event.CopyStatus, er
 	}
 	w.emit(event.Event{Type: event.Published, Address: job.record.Stage, Publication: &job.record})
 	return event.Written, nil
+}
+
+// partOf reports whether a folder holds nothing of worth that whole lacks, as when files were deleted from a published copy.
+func partOf(folder, whole contracts.Manifest) bool {
+	entries := make(map[contracts.Entry]bool, len(whole))
+	for _, entry := range whole {
+		entries[entry] = true
+	}
+	return folder.IsFolder() && !slices.ContainsFunc(folder, func(entry contracts.Entry) bool {
+		return !entries[entry] && filepath.Base(entry.Path) != ".DS_Store" // the Finder leaves one wherever it looks
+	})
 }
 
 func (w *worker) refusal(path string) error {

@@ -108,7 +108,7 @@ func (r *run) loop() {
 		for len(r.ready) > 0 && r.ctx.Err() == nil {
 			n := r.ready[0]
 			r.ready = r.ready[1:]
-			if n.phase == idle && n.pending == 0 {
+			if n.phase == idle && n.pending == 0 && !n.awaitsCopies() {
 				r.start(n)
 			}
 		}

@@ -154,6 +154,7 @@ func (r *run) apply(t *task) {
 	if t.epoch != t.node.epoch {
 		return
 	}
+	t.node.cancel = nil
 	for _, module := range t.node.modules {
 		if t.node.role != roundsRole {
 			module.spent += t.took

@@ -39,6 +39,9 @@ type stageReply struct {
 func (r *run) startStage(n *node) {
 	r.inheritKeepers(n)
 	o := n.hindrance(func(before *node) bool { return n.stage.Always && !before.outcome.planned() })
+	if o == nil {
+		o = r.afterRefusal(n)
+	}
 	if o == nil && n.stage.Irreversible {
 		o = n.unsafeToCommit()
 	}
@@ -52,7 +55,15 @@ func (r *run) startStage(n *node) {
 func (r *run) stageJob(n *node) stageJob {
 	job := stageJob{def: n.stage, addr: n.addr, layers: n.layers, world: r.worldOf(n), request: r.requestFor(n)}
 	job.address, job.mendable, job.scratch, job.lasting = n.addr.String(), n.mendable(), n.scratch, anyHasFixes(n.keepers)
-	if job.irreversible = n.stage.Irreversible; n.stage.Always {
+	if job.irreversible = n.stage.Irreversible; job.irreversible {
+		for _, ref := range n.stage.Reads {
+			if content, ok := job.world.content(ref); ok {
+				job.read = append(job.read, content.Digest)
+			}
+		}
+	}
+	job.unheard = len(n.guardedBy) == 0 && n.round == nil
+	if n.stage.Always {
 		job.summary = summaryFor(n)
 	}
 	if n.outcome != nil {
@@ -150,10 +161,18 @@ func (w *worker) runStage(ctx context.Context, job stageJob) stageReply {
 		o.status, o.detail = ledger.WouldRun, got.reason
 	case got.attempt.Ending != stages.Succeeded:
 		o.status, o.detail = ledger.Failed, got.attempt.Problem
+	case got.attempt.Stop != "" && job.unheard:
+		o.status, o.detail = ledger.Failed, "it asked to stop: "+got.attempt.Stop
 	case got.attempt.Run == w.id:
 		o.status, o.detail = ledger.Ran, got.attempt.Reason
 	default:
 		o.status, o.detail = ledger.Reused, got.reason
+	}
+	if o.hasResult() {
+		// A batch keeps one of these for every instance until the run ends.
+		slim := *got.attempt
+		slim.Readings, slim.Params, slim.Fixes = nil, nil, nil
+		o.attempt = &slim
 	}
 	return stageReply{outcome: o, got: got, retry: task.Retry, cache: task.Cache}
 }

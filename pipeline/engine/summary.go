@@ -66,7 +66,7 @@ func (r *run) summariseStage(s *event.Summary, n *node) {
 		case output.Publish == "":
 			continue
 		case g != nil:
-			report = event.Copy{Output: ref.String(), Path: PublishedPath(r.Definition, output.Publish), Status: event.Withheld, Detail: g.address() + " has not passed"}
+			report = event.Copy{Output: ref.String(), Path: r.Mask(PublishedPath(r.Definition, output.Publish)), Status: event.Withheld, Detail: g.address() + " has not passed"}
 		case !dealtWith:
 			continue
 		case report.Status == event.Written:

@@ -31,19 +31,13 @@ func (r *run) worldOf(n *node) world {
 }
 
 func (w world) content(ref pipeline.OutputRef) (contracts.Content, bool) {
-	if o := w.stages[ref.Stage]; o != nil && o.hasResult() {
-		content, ok := o.contents[ref.Output]
-		return content, ok
-	}
-	return contracts.Content{}, false
+	_, content, ok := w.stages[ref.Stage].output(ref.Output)
+	return content, ok
 }
 
 func (w world) judged(ref pipeline.OutputRef) (gates.Judged, bool) {
-	if o := w.stages[ref.Stage]; o != nil && o.hasResult() {
-		stored, ok := o.attempt.Output(ref.Output)
-		return gates.Judged{Stage: ref.Stage.String(), Stored: stored}, ok
-	}
-	return gates.Judged{}, false
+	stored, _, ok := w.stages[ref.Stage].output(ref.Output)
+	return gates.Judged{Stage: ref.Stage.String(), Stored: stored}, ok
 }
 
 // Output implements pipeline.World.

@@ -130,3 +130,15 @@ gate "final" {
 		expectStep(t, p.run(only), "stage.upload", ledger.Blocked, "gate.final")
 	})
 }
+
+func TestAnOutputReadInAnExpressionIsAnInputOfAnIrreversibleStage(t *testing.T) {
+	scenario(t, cut+`
+stage "upload" {
+  irreversible = true
+  run          = ["upload", length(file(stage.cut.out)) > 0]
+}`, func(t *testing.T, p *project) {
+		p.run()
+		p.write("seed.txt", "another")
+		expect(t, "commands", p.run().commands(), "cut 10; upload true")
+	})
+}

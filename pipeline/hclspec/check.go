@@ -140,7 +140,7 @@ func (l *loader) checkKind(b *body) pipeline.CheckKind {
 
 func (l *loader) probeCheck(check *checkBlock) {
 	ev, sightings := l.watchingProbe()
-	l.probeWork(ev, check.work)
+	uses := l.probeWork(ev, check.work)
 	for _, a := range []*attribute{check.when, check.value, check.assert, check.approve} {
 		ev.required(a)
 	}
@@ -150,7 +150,7 @@ func (l *loader) probeCheck(check *checkBlock) {
 		ev.outputsIn(check.show, show)
 	}
 	check.decl.Limits = ev.limitsOf(check)
-	check.decl.Digest = l.checkDigest(check, *sightings)
+	check.decl.Digest = l.checkDigest(ev, check, uses, *sightings)
 }
 
 // limitsOf evaluates a check's limits, and refuses those that leave no room for a warning or a pass.

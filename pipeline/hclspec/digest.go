@@ -45,13 +45,17 @@ func variableFields(variables []*variable) []string {
 	return fields
 }
 
-// checkDigest also covers what the check's expressions read of the project and the environment, which no key would.
-func (l *loader) checkDigest(check *checkBlock, sightings []sighting) contracts.Digest {
+// checkDigest also covers what the check's expressions read of the project and the environment, which no key would,
+// and the scripts that its command names, so that mending one gives a stopped case a new start.
+func (l *loader) checkDigest(ev *evaluation, check *checkBlock, uses []string, sightings []sighting) contracts.Digest {
 	variables, locals := l.reach(check.compiled)
 	check.variation = l.variationOf(check.compiled)
 	fields := slices.Concat([]string{check.name}, written(check.body, slices.Sorted(maps.Keys(check.attributes))...), variableFields(variables))
 	for _, used := range locals {
 		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr), values.HCL(used.value))
+	}
+	if check.run != nil {
+		fields = append(fields, l.fileFields(ev, check.run, check.compiled, uses)...)
 	}
 	if pending := check.decl.Pending; pending != nil {
 		fields = append(fields, fmt.Sprint(*pending))
@@ -76,15 +80,7 @@ func (l *loader) digestFix(ev *evaluation, fix *fixBlock, uses []string, sightin
 		fields = append(fields, "local."+used.name, expr.Canonical(used.syntax.Expr))
 		attributes = append(attributes, used.attribute)
 	}
-	words := fix.run.literalWords()
-	for _, a := range attributes {
-		words = append(words, a.Literals...)
-	}
-	// A glob that is put together from variables names other files for each input.
-	uses = slices.DeleteFunc(uses, func(pattern string) bool { return !slices.Contains(words, pattern) })
-	for _, file := range l.namedFiles(ev, words, uses) {
-		fields = append(fields, file, l.stamp(file))
-	}
+	fields = append(fields, l.fileFields(ev, fix.run, attributes, uses)...)
 	fix.decl.Digest = contracts.DigestOfFields(fields...)
 
 	variant := slices.Concat([]string{fix.decl.Digest.String(), strconv.Itoa(fix.decl.Repeat)}, slices.Sorted(slices.Values(fix.decl.On)), variableFields(variables))
@@ -95,6 +91,21 @@ func (l *loader) digestFix(ev *evaluation, fix *fixBlock, uses []string, sightin
 		variant = append(variant, s.env, s.answer)
 	}
 	fix.decl.Variant = contracts.DigestOfFields(variant...)
+}
+
+// fileFields stands for the project files that a command and its block's attributes name in so many words.
+func (l *loader) fileFields(ev *evaluation, run *command, attributes []*attribute, uses []string) []string {
+	words := run.literalWords()
+	for _, a := range attributes {
+		words = append(words, a.Literals...)
+	}
+	// A glob that is put together from variables names other files for each input.
+	uses = slices.DeleteFunc(uses, func(pattern string) bool { return !slices.Contains(words, pattern) })
+	var fields []string
+	for _, file := range l.namedFiles(ev, words, uses) {
+		fields = append(fields, file, l.stamp(file))
+	}
+	return fields
 }
 
 // stageName is the same whether its folder runs alone or as a module.

@@ -46,9 +46,11 @@ type Report struct {
 	Breaches []contracts.Breach `json:"breaches,omitempty"`
 	Tail     string             `json:"tail,omitempty"`
 	Hint     string             `json:"hint,omitempty"`
-	Notes    []string           `json:"notes,omitempty"`
-	Stop     string             `json:"stop,omitempty"`
-	WakeIn   *float64           `json:"wake_in,omitempty"` // seconds
+	// Unequipped says that the command failed for want of a file or module that it needs.
+	Unequipped bool     `json:"unequipped,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
+	Stop       string   `json:"stop,omitempty"`
+	WakeIn     *float64 `json:"wake_in,omitempty"` // seconds
 	// Stdout and Findings belong to a check. Unreadable says why its output or report could not be used.
 	Stdout     string              `json:"stdout,omitempty"`
 	StdoutCut  bool                `json:"stdout_cut,omitempty"`

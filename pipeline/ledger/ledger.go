@@ -70,7 +70,7 @@ func (l *Ledger) connect() error {
 			return err
 		}
 	}
-	source := (&url.URL{Scheme: "file", Path: l.path}).String() + "?_busy_timeout=60000&_txlock=immediate&_synchronous=NORMAL"
+	source := (&url.URL{Scheme: "file", Path: l.path}).String() + "?_busy_timeout=60000&_txlock=immediate&_synchronous=NORMAL&_mutex=no&_cache_size=-16384"
 	if !l.readOnly {
 		if err := l.conn.open(source + "&_journal_mode=WAL"); err != nil {
 			return err

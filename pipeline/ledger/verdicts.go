@@ -39,7 +39,7 @@ func (l *Ledger) SaveVerdict(scope Scope, run int64, v *gates.Verdict) error {
 	return l.write(func(c *conn) error {
 		known, err := one(c, itself[int64], "SELECT id FROM verdicts WHERE fingerprint = ?", fingerprint)
 		if err == nil {
-			v.ID = *known
+			v.ID, v.Known = *known, true
 		}
 		if !errors.Is(err, ErrNotFound) {
 			return err

@@ -2,6 +2,8 @@ package term
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"baton/pipeline"
@@ -12,7 +14,7 @@ import (
 
 const (
 	verbWidth     = len("published")
-	widestName    = 32
+	widestName    = 56
 	findingsBrief = 3
 )
 
@@ -21,16 +23,25 @@ type Progress struct {
 	p         *Printer
 	place     Place
 	nameWidth int
+	// pendingExits has the exit statuses that mean "ask again later", by check block. pending holds the checks that last said so.
+	pendingExits map[string][]int
+	pending      map[string]bool
+	skipped      map[string]int // by block
 }
 
-// NewProgress returns a view whose columns fit the definition's names.
+// NewProgress returns a view whose columns fit the definition's names. They widen as keys come, and never narrow.
 func NewProgress(p *Printer, place Place, def *pipeline.Definition) *Progress {
-	view := &Progress{p: p, place: place}
+	view := &Progress{p: p, place: place, pendingExits: map[string][]int{}, pending: map[string]bool{}, skipped: map[string]int{}}
 	for _, stage := range def.Stages {
 		view.nameWidth = max(view.nameWidth, width(stage.Addr.String()))
 	}
 	for _, gate := range def.Gates {
 		view.nameWidth = max(view.nameWidth, width(gate.Addr.String()))
+		for _, check := range gate.Checks {
+			if check.Pending != nil {
+				view.pendingExits[pipeline.CheckAddress(gate.Addr, check.Name)] = check.Pending.Exit
+			}
+		}
 	}
 	view.nameWidth = min(view.nameWidth, widestName)
 	return view
@@ -47,14 +58,18 @@ func (v *Progress) Show(events []event.Event) {
 func (v *Progress) show(e event.Event) {
 	switch e.Type {
 	case event.AttemptStarted:
-		v.line(Dim.Of("start"), e.Address, Dim.Of(e.Attempt.Reason))
+		if !v.pending[e.Address] {
+			v.line(Dim.Of("start"), e.Address, Dim.Of(e.Attempt.Reason))
+		}
 	case event.AttemptEnded:
 		v.attemptEnded(e.Attempt)
 	case event.Settled:
-		if status := e.Step.Status; status == ledger.Skipped || (status == ledger.Failed && e.Step.Attempt == 0) {
-			v.line(Status(status), e.Address, Plain.Of(e.Step.Detail))
-		}
+		v.settled(e.Step)
 	case event.Judged:
+		maps.DeleteFunc(v.pending, func(check string, _ bool) bool { return strings.HasPrefix(check, e.Address+".") })
+		if e.Verdict.Known && e.Verdict.Passed() && strings.Contains(e.Address, "[") {
+			return // like a reused stage; a batch would repeat hundreds every night
+		}
 		v.line(Status(e.Verdict.Status()), e.Address, Span{})
 		v.p.Checks(strings.Repeat(" ", verbWidth+4), e.Verdict.Checks, findingsBrief)
 	case event.RoundStarted:
@@ -72,18 +87,37 @@ func (v *Progress) show(e event.Event) {
 	}
 }
 
+func (v *Progress) settled(step *ledger.Step) {
+	switch {
+	case step.Status == ledger.Failed && step.Attempt == 0:
+		v.line(Status(step.Status), step.Address, Plain.Of(step.Detail))
+	case step.Status == ledger.Skipped:
+		block := Pattern(step.Address)
+		if v.skipped[block]++; v.skipped[block] <= Few {
+			v.line(Status(step.Status), step.Address, Plain.Of(step.Detail))
+		} else if v.skipped[block] == Few+1 {
+			v.line(Status(step.Status), block, Dim.Of("and more, which are not listed"))
+		}
+	}
+}
+
 func (v *Progress) attemptEnded(attempt *ledger.Attempt) {
+	owner, part, _ := pipeline.CutAddress(attempt.Address)
 	for _, note := range attempt.Notes {
 		v.line(Cyan.Of("note"), attempt.Address, Plain.Of(note))
 	}
 	cost := Join(", ", Seconds(attempt.Seconds), Dollars(attempt.Dollars))
+	if attempt.Ending == stages.Crashed && slices.Contains(v.pendingExits[owner.Block().String()+"."+part], attempt.ExitCode) {
+		v.pending[attempt.Address] = true // a notice says so once
+		return
+	}
 	switch {
 	case attempt.Ending == ledger.Interrupted:
 		v.line(Yellow.Of("cut off"), attempt.Address, Plain.Of("after "+cost))
 	case attempt.Ending == ledger.Faulted: // its step or verdict tells why
 	case attempt.Ending == stages.Succeeded:
 		v.line(Status("done"), attempt.Address, Plain.Of(cost))
-	case strings.Contains(attempt.Address, ".check."):
+	case strings.HasPrefix(part, "check."):
 		// What a check's exit status means is for the verdict to say.
 		v.line(Dim.Of("ended"), attempt.Address, Plain.Of(cost+", "+attempt.Problem))
 	default:
@@ -92,8 +126,11 @@ func (v *Progress) attemptEnded(attempt *ledger.Attempt) {
 }
 
 func (v *Progress) line(verb Span, address string, detail Span) {
-	if gate, check, ok := strings.Cut(address, ".check."); ok {
-		address, detail.Text = gate, "check."+check+": "+detail.Text
+	if gate, part, err := pipeline.CutAddress(address); err == nil && part != "" {
+		address, detail.Text = gate.String(), part+": "+detail.Text
+	}
+	if columns := width(address); columns <= widestName {
+		v.nameWidth = max(v.nameWidth, columns)
 	}
 	detail.Text, _, _ = strings.Cut(detail.Text, "\n")
 	v.p.row("", []int{verbWidth, v.nameWidth, 1}, nil, []Span{verb, Plain.Of(address), detail})
