@@ -3,8 +3,18 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"baton/cmd/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+// heapFloor puts off the first garbage collection, which would otherwise run many times while a definition is parsed.
+// Its pages are never touched, so they take no memory.
+const heapFloor = 16 << 20
+
+func main() {
+	floor := make([]byte, heapFloor)
+	status := cli.Main(os.Args[1:])
+	runtime.KeepAlive(floor)
+	os.Exit(status)
+}

@@ -50,9 +50,12 @@ func (w *worker) draft(ctx context.Context, address string, task *pipeline.Task,
 			return nil, err
 		}
 		outputPaths = append(outputPaths, output.At)
+		if output.Publish != "" {
+			outputPaths = append(outputPaths, inProject(w.Definition, output.Publish))
+		}
 	}
 	project := cmp.Or(task.Project, &stages.Project{Dir: w.Definition.Dir, Tools: w.Definition.Tools})
-	files, err := local.ProjectFiles(ctx, w.store, project.Dir, project.Tools, task.Command.Words, task.Uses, outputPaths)
+	files, err := local.ProjectFiles(ctx, w.store, project.Dir, project.Tools, task.Command, task.Uses, outputPaths)
 	if err != nil {
 		return nil, err
 	}

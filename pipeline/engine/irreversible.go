@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"baton/contracts"
 	"baton/pipeline/ledger"
@@ -72,7 +73,7 @@ func (w *worker) obtainOnce(ctx context.Context, d *draft, req request) (obtaine
 
 // recall gives the result of a deed that is not to be done again.
 func (w *worker) recall(ctx context.Context, d *draft, done *ledger.Attempt) (obtained, error) {
-	again := fmt.Sprintf("to do it again, run with --force '%s'", d.attempt.Owner)
+	again := fmt.Sprintf("to do it again, run with --force '%s'", strings.ReplaceAll(d.attempt.Owner, "'", `'\''`))
 	if done.Ending != stages.Succeeded {
 		return obtained{}, fmt.Errorf("it is irreversible, and run %d began it for these inputs without seeing it end well; find out whether it took effect, and %s", done.Run, again)
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"baton/contracts"
 	"baton/gates"
@@ -61,7 +60,7 @@ type node struct {
 	scratch    string
 	attempted  bool
 	published  *outcome
-	refused    bool // a copy of its result could not be written
+	refusal    string // why a copy of its result could not be written
 }
 
 type edge struct {
@@ -175,13 +174,7 @@ func (r *run) setOutcome(n *node, o *outcome) {
 	if n.role == checksRole {
 		return
 	}
-	e := event.Event{Type: event.Settled, Time: time.Now(), Address: n.addr.String(), Step: new(r.step(n))}
-	if o.hasResult() {
-		// These come by the thousand, so they share transactions.
-		r.journal.Hold(e)
-	} else {
-		r.journal.Send(e)
-	}
+	r.emit(event.Event{Type: event.Settled, Address: n.addr.String(), Step: new(r.step(n))})
 }
 
 // reopen makes a node, and all that has gone on from it, wait to be looked at again.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (n *node) awaitsCopies() bool {
 // afterRefusal is the outcome of a stage that comes after one whose published copy is not the current one, or else nil.
 func (r *run) afterRefusal(n *node) *outcome {
 	for _, addr := range n.stage.After {
-		if r.instances[addr].refused && !n.stage.Always {
+		if r.instances[addr].refusal != "" && !n.stage.Always {
 			return &outcome{status: ledger.Blocked, detail: addr.String() + " could not be published"}
 		}
 	}
@@ -94,7 +95,7 @@ func (r *run) publishStage(n, last *node) {
 	if n.role != stageRole || n.phase != settled || !n.outcome.hasResult() || n.published == n.outcome || n.withholder() != nil {
 		return
 	}
-	n.published, n.refused = n.outcome, false
+	n.published, n.refusal = n.outcome, ""
 	for _, output := range n.outcome.promised {
 		if output.Publish == "" {
 			continue
@@ -111,7 +112,7 @@ func (r *run) publishStage(n, last *node) {
 		report := event.Copy{Output: ref.String(), Path: job.record.Path}
 		if other, taken := r.copyPaths[job.dest]; taken && other != ref {
 			report.Status, report.Detail = event.Refused, other.String()+" is published there too; give each its own path"
-			r.copies[ref], n.refused = report, true
+			r.copies[ref], n.refusal = report, report.Detail
 			continue
 		}
 		r.copyPaths[job.dest] = ref
@@ -123,7 +124,7 @@ func (r *run) publishStage(n, last *node) {
 			}
 			return func() {
 				if err == nil || r.ctx.Err() == nil {
-					r.copies[ref], n.refused = report, n.refused || err != nil
+					r.copies[ref], n.refusal = report, cmp.Or(n.refusal, report.Detail)
 				}
 				if last.copies--; last.copies == 0 {
 					for _, e := range last.out {

@@ -38,7 +38,7 @@ func summaryFor(report *node) *reportSummary {
 	summary := &reportSummary{Status: ledger.RunPassed, Steps: make([]reportStep, len(before))}
 	for i, n := range before {
 		summary.Steps[i] = reportOn(n)
-		summary.Status = worse(summary.Status, n.outcome.status)
+		summary.Status = worse(summary.Status, summary.Steps[i].Status)
 	}
 	return summary
 }
@@ -47,6 +47,8 @@ func reportOn(n *node) reportStep {
 	o := n.outcome
 	step := reportStep{Address: n.addr.String(), Key: n.item(), Status: o.status, Reason: o.detail}
 	switch {
+	case o.hasResult() && n.refusal != "":
+		step.Status, step.Reason = ledger.Failed, n.refusal
 	case o.hasResult():
 		step.Status, step.Reason = ledger.Passed, ""
 	case o.failedAttempt():
@@ -54,7 +56,7 @@ func reportOn(n *node) reportStep {
 	case o.verdict != nil:
 		step.Checks = slices.Clone(o.verdict.Checks)
 		for i := range step.Checks {
-			step.Checks[i].Attempt = 0
+			step.Checks[i].Attempt, step.Checks[i].Message = 0, step.Checks[i].Summary()
 		}
 	}
 	return step

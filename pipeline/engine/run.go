@@ -55,6 +55,9 @@ type fatalError struct{ error }
 
 func (e fatalError) Unwrap() error { return e.error }
 
+// journalPause is too short to see, and long enough for many quick stages to share a transaction.
+const journalPause = 20 * time.Millisecond
+
 func newRun(options Options, dry bool) *run {
 	r := &run{
 		worker:    newWorker(options, dry),
@@ -70,18 +73,19 @@ func newRun(options Options, dry bool) *run {
 	for _, target := range options.Targets {
 		r.record.Targets = append(r.record.Targets, target.String())
 	}
-	r.viewer = event.NewQueue(func(events []event.Event) {
+	r.viewer = event.NewQueue(0, func(events []event.Event) {
 		if options.Watch != nil {
 			options.Watch(events)
 		}
 	})
-	r.journal = event.NewQueue(r.saveSteps)
+	r.journal = event.NewQueue(journalPause, r.saveSteps)
 	return r
 }
 
 func (r *run) carryOut(ctx context.Context) (*event.Summary, error) {
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.cancel(nil)
+	defer close(r.tasks.idle)
 	if err := r.pinUse(); err != nil {
 		return nil, err
 	}

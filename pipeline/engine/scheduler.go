@@ -22,6 +22,7 @@ type task struct {
 	work  func(ctx context.Context) reply
 
 	account *gateRun // the gate whose time budget pays
+	ctx     context.Context
 	cancel  context.CancelFunc
 	reply   reply
 	took    time.Duration
@@ -48,13 +49,17 @@ type scheduler struct {
 	freeInPool     map[string]int
 	waiting        map[pipeline.Claim]*taskHeap
 	running        int
-	done           chan *task
+	// idle reaches the workers that have no task, and done brings tasks back to the loop.
+	idle, done chan *task
 }
 
 func newScheduler(jobs int, pools map[string]int) scheduler {
 	free := map[string]int{copyPool: copySlots}
 	maps.Copy(free, pools)
-	return scheduler{jobs: jobs, freeJobs: jobs, freeInPool: free, waiting: map[pipeline.Claim]*taskHeap{}, done: make(chan *task, jobs)}
+	return scheduler{
+		jobs: jobs, freeJobs: jobs, freeInPool: free, waiting: map[pipeline.Claim]*taskHeap{},
+		idle: make(chan *task), done: make(chan *task, jobs+copySlots),
+	}
 }
 
 func (s *scheduler) add(t *task) {
@@ -119,19 +124,27 @@ func (r *run) dispatch() {
 			continue
 		}
 		t.account = t.node.account()
-		var ctx context.Context
 		if left, cause := t.timeLeft(); cause != nil {
-			ctx, t.cancel = context.WithTimeoutCause(r.ctx, left, cause)
+			t.ctx, t.cancel = context.WithTimeoutCause(r.ctx, left, cause)
 		} else {
-			ctx, t.cancel = context.WithCancel(r.ctx)
+			t.ctx, t.cancel = context.WithCancel(r.ctx)
 		}
 		t.node.cancel = t.cancel
-		go func() {
-			started := time.Now()
-			t.reply = t.work(ctx)
-			t.took = time.Since(started)
-			r.tasks.done <- t
-		}()
+		select {
+		case r.tasks.idle <- t:
+		default:
+			go r.tasks.work(t)
+		}
+	}
+}
+
+// work is a worker's goroutine. It stays for further tasks, since growing a new stack is a good part of a quick one.
+func (s *scheduler) work(first *task) {
+	for t := first; t != nil; t = <-s.idle {
+		started := time.Now()
+		t.reply = t.work(t.ctx)
+		t.took = time.Since(started)
+		s.done <- t
 	}
 }
 

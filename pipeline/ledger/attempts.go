@@ -72,8 +72,8 @@ const (
 	attemptColumns = "id, run_id, pipeline, address, key, try, round_id, reason, params, fixes, log, started_at, " +
 		"ending, exit_code, seconds, dollars, outputs, readings, report"
 	selectAttempts = "SELECT " + attemptColumns + " FROM attempts WHERE "
-	// concluded picks the attempts that say something about their command.
-	concluded = " AND ending NOT IN ('running', 'interrupted', 'faulted')"
+	// concluded picks the attempts that say something about their command. For NOT IN, SQLite would build a table at each look-up.
+	concluded = " AND ending != 'running' AND ending != 'interrupted' AND ending != 'faulted'"
 )
 
 func (a *Attempt) fields() []any {

@@ -75,6 +75,10 @@ func (l *Ledger) connect() error {
 		if err := l.conn.open(source + "&_journal_mode=WAL"); err != nil {
 			return err
 		}
+		// A checkpoint syncs the disk while every worker waits, so they come ten times as far apart as by default.
+		if _, err := l.conn.db.Exec("PRAGMA wal_autocheckpoint = 10000"); err != nil {
+			return err
+		}
 		return l.migrate()
 	}
 	if _, err := os.Stat(l.path); !errors.Is(err, fs.ErrNotExist) {
