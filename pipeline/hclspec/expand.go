@@ -29,10 +29,12 @@ type expander struct {
 	binding []*scope // those whose vars are being evaluated
 
 	published places
-	fixReads  map[pipeline.Address][]pipeline.OutputRef // by stage
-	senders   map[[2]pipeline.Address]pipeline.Address  // the instance of a gate block that can send back a stage
-	stamps    map[string]string
-	reported  map[hcl.Range]bool
+	// foundCopies has, by output, the publishing instances whose keys come of looking at files.
+	foundCopies map[string]*pipeline.Stage
+	fixReads    map[pipeline.Address][]pipeline.OutputRef // by stage
+	senders     map[[2]pipeline.Address]pipeline.Address  // the instance of a gate block that can send back a stage
+	stamps      map[string]string
+	reported    map[hcl.Range]bool
 }
 
 func (e *evaluator) Expand(ctx context.Context, world pipeline.PartialWorld) (*pipeline.Expansion, error) {
@@ -65,6 +67,7 @@ func newExpander(ctx context.Context, top *program) *expander {
 		evaluator: &evaluator{top: top, scopes: map[string]*scope{"": {program: top}}}, ctx: ctx,
 		counts: map[pipeline.Kind]int{}, published: newPlaces(), stamps: map[string]string{}, reported: map[hcl.Range]bool{},
 		fixReads: map[pipeline.Address][]pipeline.OutputRef{}, senders: map[[2]pipeline.Address]pipeline.Address{},
+		foundCopies: map[string]*pipeline.Stage{},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"baton/pipeline"
@@ -111,7 +112,7 @@ func (x *expander) stage(ev *evaluation, block *stageBlock) *pipeline.Stage {
 	stage.Reads = distinct(slices.Concat(slices.Concat(taken...), ev.readsOf(own...), x.fixReads[stage.Addr], ev.decisive()))
 	stage.Outputs = ev.outputsOf(block, taken)
 	if ev.standIn() == nil {
-		x.checkPlaces(ev)
+		x.checkPlaces(ev, &stage)
 	}
 	return &stage
 }
@@ -140,7 +141,7 @@ func (ev *evaluation) outputsOf(block *stageBlock, taken [][]pipeline.OutputRef)
 }
 
 // checkPlaces checks where an instance's inputs, outputs and copies go.
-func (x *expander) checkPlaces(ev *evaluation) {
+func (x *expander) checkPlaces(ev *evaluation, made *pipeline.Stage) {
 	stage := ev.stage
 	if slices.ContainsFunc(stage.inputList, func(input *inputBlock) bool { return input.varies }) ||
 		slices.ContainsFunc(stage.outputList, func(output *outputBlock) bool { return output.placeVaries }) {
@@ -149,9 +150,27 @@ func (x *expander) checkPlaces(ev *evaluation) {
 	if !slices.ContainsFunc(ev.promises, func(p promise) bool { return p.Publish != "" }) || ev.isOff(stage.when) {
 		return
 	}
-	if clash := ev.checkCopies(x.published); clash != nil {
-		x.refuse(clash)
-		*ev.diags = nil
+	for _, clash := range ev.checkCopies(x.published) {
+		x.settleClash(ev, clash)
+	}
+	for i := 0; i < len(ev.promises) && ev.isFound(); i++ {
+		x.foundCopies[pipeline.OutputRef{Stage: made.Addr, Output: ev.promises[i].Name}.String()] = made
+	}
+}
+
+// settleClash fails the instances that files brought about, and refuses a clash that the definition alone makes.
+// Neither of two wins: a newcomer that sorts first would replace the copy that the other made the night before.
+func (x *expander) settleClash(ev *evaluation, clash clash) {
+	earlier := x.foundCopies[clash.earlier]
+	if earlier != nil && earlier.Unexpanded == nil {
+		earlier.Unexpanded = &pipeline.Unexpanded{Problem: (&evaluationError{clash.Diagnostic}).Error()}
+	}
+	if ev.isFound() {
+		return // the error stays with it, and fails it
+	}
+	*ev.diags = slices.DeleteFunc(*ev.diags, func(diag *hcl.Diagnostic) bool { return diag == clash.Diagnostic })
+	if earlier == nil || !clash.samePath {
+		x.refuse(clash.Diagnostic)
 	}
 }
 

@@ -85,7 +85,7 @@ func newLoader(opts Options) *loader {
 	l := (&loading{files: map[string]*hcl.File{}}).newFolder(shared)
 	l.top, l.dir = l.program, l.absolute(opts.Dir)
 	l.stateDir = l.absolute(cmp.Or(opts.StateDir, filepath.Join(l.dir, ".baton")))
-	l.def = &pipeline.Definition{Dir: l.dir, Variables: map[string]string{}}
+	l.def = &pipeline.Definition{Dir: l.dir, Variables: map[string]string{}, Repeated: map[pipeline.Address]bool{}}
 	return l
 }
 

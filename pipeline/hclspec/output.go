@@ -145,6 +145,8 @@ func (l *loader) decodeSupersedes(stage *stageBlock) {
 			}
 		}
 		output.supersedes = distinct(output.supersedes)
-		stage.decl.Outputs = append(stage.decl.Outputs, pipeline.Output{Name: output.name, Source: sourceOf(output.at), Published: !output.unpublished, Supersedes: output.supersedes})
+		stage.decl.Outputs = append(stage.decl.Outputs, pipeline.Output{
+			Name: output.name, Source: sourceOf(output.at), Folder: output.kind == "dir", Published: !output.unpublished, Supersedes: output.supersedes,
+		})
 	}
 }

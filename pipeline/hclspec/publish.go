@@ -41,13 +41,19 @@ func (p *program) spellCopy(place string) string {
 func (l *loader) checkPublishing() {
 	published := newPlaces()
 	for _, stage := range l.allStages() {
-		_ = stage.probed.checkCopies(published) // it is among the diagnostics already
+		_ = stage.probed.checkCopies(published) // they are among the diagnostics already
 	}
 }
 
+// clash is a copy that would land on an earlier one.
+type clash struct {
+	*hcl.Diagnostic
+	earlier  string // that one's output
+	samePath bool   // and not one inside the other
+}
+
 // checkCopies refuses a copy that would land on another, on baton's own files, or on what its stage reads.
-// It gives the error about one that lands on another, if there is one.
-func (ev *evaluation) checkCopies(published places) (clash *hcl.Diagnostic) {
+func (ev *evaluation) checkCopies(published places) (clashes []clash) {
 	for i, p := range ev.promises {
 		if p.Publish == "" {
 			continue
@@ -69,12 +75,12 @@ func (ev *evaluation) checkCopies(published places) (clash *hcl.Diagnostic) {
 				cure = fmt.Sprintf("Give each instance a path of its own in place of %q, with something from its key.", p.Publish)
 			}
 			ev.errorf(at, "Two outputs published to one place", "%s is published to the same path as %s, or one inside the other. %s", ref, other, cure)
-			clash = (*ev.diags)[len(*ev.diags)-1]
+			clashes = append(clashes, clash{(*ev.diags)[len(*ev.diags)-1], other, published.taken[target] == other})
 		case input != nil:
 			ev.errorf(at, "Publishing over the stage's own input", "%q would be part of input.%s, so every run would change what the next one reads. Publish to another place.", p.Publish, input.name)
 		}
 	}
-	return clash
+	return clashes
 }
 
 // inputAt finds an input of the stage that a copy at target would change.

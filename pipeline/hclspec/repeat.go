@@ -42,7 +42,7 @@ type keySet struct {
 	keys    []string
 	values  map[string]cty.Value
 	sources map[string]source // the outputs that the values hold
-	found   bool              // the keys come of looking at files
+	found   bool              // the keys come of looking at files or results
 	reads   decisiveReads
 	// unexpanded says why the keys cannot be told. There is then one, which is empty: that of the stand-in.
 	unexpanded *pipeline.Unexpanded
@@ -60,6 +60,9 @@ func (set *keySet) held() map[string]source {
 func (l *loader) declareRepeater(kind pipeline.Kind, b *body) *repeater {
 	block := &repeater{addr: pipeline.Address{Module: l.declared.prefix, Kind: kind, Name: b.name}, written: b, repeated: b.has("for_each")}
 	l.blocks[kind][b.name], l.blockList = block, append(l.blockList, block)
+	if block.repeated {
+		l.def.Repeated[block.addr] = true
+	}
 	return block
 }
 
@@ -140,7 +143,7 @@ func (ev *evaluation) keySetOf(a *attribute, v cty.Value) *keySet {
 	case !isSet(v):
 		return nil
 	}
-	set := &keySet{values: make(map[string]cty.Value, v.LengthInt()), found: a.looks || a.found}
+	set := &keySet{values: make(map[string]cty.Value, v.LengthInt()), found: a.looks || a.found || a.late}
 	for it := v.ElementIterator(); it.Next(); {
 		name, value := it.Element()
 		if !isMap {

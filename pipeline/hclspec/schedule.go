@@ -13,12 +13,6 @@ import (
 	"baton/pipeline/schedule"
 )
 
-// The defaults of a paced block.
-const (
-	defaultPaceMin = time.Minute
-	defaultPaceMax = time.Hour
-)
-
 type scheduleBlock struct {
 	*body
 	// The timezone is worked out ahead of the rest, since any local may need it for run.date.
@@ -99,10 +93,10 @@ func (parent settings) paced() (paced *pipeline.Paced) {
 		paced = &pipeline.Paced{Min: s.duration("min", 0), Max: s.duration("max", 0)}
 		// A default gives way to the bound that is written.
 		if paced.Max == 0 {
-			paced.Max = max(defaultPaceMax, paced.Min)
+			paced.Max = max(schedule.DefaultPaceMax, paced.Min)
 		}
 		if paced.Min == 0 {
-			paced.Min = min(defaultPaceMin, paced.Max)
+			paced.Min = min(schedule.DefaultPaceMin, paced.Max)
 		}
 		if paced.Min > paced.Max {
 			s.errorf("min", "No wait fits", "min (%s) must not be greater than max (%s). Swap them, or change one.", paced.Min, paced.Max)

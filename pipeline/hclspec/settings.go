@@ -133,7 +133,7 @@ func (s settings) budget() (budget pipeline.Budget) {
 		if !nested.b.has("time") && !nested.b.faulty {
 			nested.errorf("time", "Empty budget", `It bounds nothing. Write time = "30m" or the like, or remove it.`)
 		}
-		budget.Time = nested.duration("time", 0)
+		budget.Time, budget.Open = nested.duration("time", 0), !nested.value("time").IsKnown()
 	}
 	return budget
 }

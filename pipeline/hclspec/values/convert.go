@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"baton/pipeline/hclspec/schema"
+	"baton/stages"
 )
 
 // Convert checks a value against an attribute's type and gives it in one form: a duration as a number of
@@ -164,24 +164,11 @@ func toDuration(v cty.Value, least time.Duration) (cty.Value, error) {
 	case !v.IsKnown():
 		return cty.UnknownVal(cty.Number), nil
 	}
-	duration, ok := parseDuration(v.AsString())
+	duration, ok := stages.ParseDuration(v.AsString())
 	if !ok || duration < least {
 		return v, fmt.Errorf("this is %q; write a positive number and one of the units ms, s, m, h, d", v.AsString())
 	}
 	return cty.NumberIntVal(int64(duration)), nil
-}
-
-// parseDuration adds days to Go's units.
-func parseDuration(written string) (time.Duration, bool) {
-	if count, rest, found := strings.Cut(written, "d"); found {
-		days, err := strconv.ParseFloat(count, 64)
-		if err != nil {
-			return 0, false
-		}
-		written = strconv.FormatFloat(days*24, 'f', -1, 64) + "h" + rest
-	}
-	duration, err := time.ParseDuration(written)
-	return duration, err == nil
 }
 
 func toPaths(v cty.Value) (cty.Value, error) {
