@@ -79,11 +79,12 @@ type auditor struct {
 	*Bench
 	graph  blocks
 	report *Report
+	met    map[string]bool
 }
 
 // Audit examines the definition and its history.
 func (b *Bench) Audit(ctx context.Context) (*Report, error) {
-	a := &auditor{Bench: b, graph: blocksOf(b.def), report: &Report{Pipeline: b.def.Name, Points: []Point{}, Spending: []Spending{}, Notes: []string{}}}
+	a := &auditor{Bench: b, graph: blocksOf(b.def), met: map[string]bool{}, report: &Report{Pipeline: b.def.Name, Points: []Point{}, Spending: []Spending{}, Notes: []string{}}}
 	a.timeLimit()
 	for _, stage := range b.def.Stages {
 		a.waivers(stage)
@@ -102,11 +103,13 @@ func (b *Bench) Audit(ctx context.Context) (*Report, error) {
 }
 
 func (a *auditor) gate(ctx context.Context, gate *pipeline.Gate) error {
-	past, err := a.historyOf(gate)
+	past, err := a.historyOf(ctx, gate)
 	if err != nil {
 		return err
 	}
-	a.report.Verdicts += len(past.Verdicts)
+	if a.firstAt(gate.Source, gate.Addr.Name) {
+		a.report.Verdicts += len(past.Verdicts)
+	}
 	a.report.Rounds += len(past.Rounds)
 	a.report.Spending = append(a.report.Spending, past.spending()...)
 	if past.Partial {
@@ -129,7 +132,23 @@ func (a *auditor) gate(ctx context.Context, gate *pipeline.Gate) error {
 	return a.placement(ctx, gate, checks, past)
 }
 
-func (a *auditor) add(point Point) { a.report.Points = append(a.report.Points, point) }
+// firstAt is true once for what is written in one place, however many module blocks use its folder.
+func (a *auditor) firstAt(source pipeline.Source, what string) bool {
+	id := source.String() + " " + what
+	first := !a.met[id]
+	a.met[id] = true
+	return first
+}
+
+func (a *auditor) add(point Point) {
+	said := point.Summary
+	if block, _, _ := pipeline.CutAddress(point.Address); block.Module != "" {
+		said = strings.ReplaceAll(said, block.Module+".", "")
+	}
+	if a.firstAt(point.Source, said) {
+		a.report.Points = append(a.report.Points, point)
+	}
+}
 
 func (a *auditor) note(format string, args ...any) {
 	a.report.Notes = append(a.report.Notes, fmt.Sprintf(format, args...))

@@ -57,9 +57,10 @@ func (b *Bench) Close() error {
 
 // world puts files in the place of outputs.
 type world struct {
-	meter  *measure.Meter
-	paths  map[pipeline.OutputRef]string
-	missed bool // it was asked for an output that it lacks
+	meter   *measure.Meter
+	paths   map[pipeline.OutputRef]string
+	settled map[pipeline.Address]bool
+	missed  bool // it was asked for an output that it lacks
 }
 
 func (w *world) Output(ref pipeline.OutputRef) (string, bool) {
@@ -68,18 +69,24 @@ func (w *world) Output(ref pipeline.OutputRef) (string, bool) {
 	return path, ok
 }
 
-func (w *world) Settled(pipeline.Address) bool { return false }
+func (w *world) Settled(stage pipeline.Address) bool { return w.settled[stage] }
 
 func (w *world) Measure(ctx context.Context, name string, files []measure.File, fields []string) (json.RawMessage, error) {
 	return w.meter.Take(ctx, name, files, fields)
 }
 
-// expanded gives the instances that can be told without a run.
+// expanded gives the instances that can be told without a run. A for_each that reads an output gets the latest.
 func (b *Bench) expanded(ctx context.Context) *pipeline.Expansion {
 	b.expand.Do(func() {
-		var err error
-		if b.expansion, err = b.def.Evaluator.Expand(ctx, &world{meter: b.meter}); err != nil {
-			b.expansion, b.unexpanded = &pipeline.Expansion{}, err
+		view := &world{meter: b.meter, paths: map[pipeline.OutputRef]string{}, settled: map[pipeline.Address]bool{}}
+		for known := -1; known < len(view.settled); {
+			if b.expansion, b.unexpanded = b.def.Evaluator.Expand(ctx, view); b.unexpanded != nil {
+				b.expansion = &pipeline.Expansion{}
+			}
+			known = len(view.settled)
+			for _, stage := range b.expansion.Awaits {
+				b.recall(ctx, stage, view)
+			}
 		}
 		b.instances = map[pipeline.Address][]*pipeline.Gate{}
 		for _, instance := range b.expansion.Gates {
@@ -89,6 +96,23 @@ func (b *Bench) expanded(ctx context.Context) *pipeline.Expansion {
 		}
 	})
 	return b.expansion
+}
+
+// recall puts a stage's latest result into the world. Without one, what awaits it keeps its stand-in.
+func (b *Bench) recall(ctx context.Context, stage pipeline.Address, view *world) {
+	step, err := b.ledger.LastResult(b.def.Name, stage.String())
+	if err != nil {
+		return
+	}
+	attempt, err := b.ledger.Attempt(step.Attempt)
+	if err != nil {
+		return
+	}
+	for _, output := range attempt.Outputs {
+		if path, err := b.pathOf(ctx, output); err == nil {
+			view.paths[pipeline.OutputRef{Stage: stage, Output: output.Name}], view.settled[stage] = path, true
+		}
+	}
 }
 
 // instancesOf gives those of one gate, and the evaluator that knows them.
@@ -104,7 +128,7 @@ type gauge struct {
 	check *pipeline.Check
 }
 
-var errNoInstance = errors.New("no instance of its gate is known without a run; if the for_each needs a variable, give it with --var")
+var errNoInstance = errors.New("no instance of its gate is known without a run; if the for_each needs a variable, give it with --var, and if it reads an output, run that stage")
 
 // gaugeFor prefers the instance that reads the given outputs. Failing that, the first stands for all.
 func (b *Bench) gaugeFor(ctx context.Context, gate *pipeline.Gate, check string, outputs map[pipeline.OutputRef]string) (gauge, error) {
@@ -238,7 +262,7 @@ func (g gauge) run(ctx context.Context, task *pipeline.Task, view *world) (stage
 		attempt.Outputs, reports = append(attempt.Outputs, output.Output), append(reports, output.At)
 	}
 	project := cmp.Or(task.Project, &stages.Project{Dir: g.def.Dir, Tools: g.def.Tools})
-	files, err := local.ProjectFiles(ctx, g.ledger.Store(), project.Dir, project.Tools, task.Command.Words, task.Uses, reports)
+	files, err := local.ProjectFiles(ctx, g.ledger.Store(), project.Dir, project.Tools, task.Command, task.Uses, reports)
 	if err != nil {
 		return stages.Result{}, err
 	}

@@ -75,7 +75,7 @@ func (b *Bench) CalibrateFiles(ctx context.Context, gate *pipeline.Gate, check *
 
 // CalibrateHistory proposes limits from the distinct results that the check has judged.
 func (b *Bench) CalibrateHistory(ctx context.Context, gate *pipeline.Gate, check *pipeline.Check) (*Proposal, error) {
-	past, err := b.historyOf(gate)
+	past, err := b.historyOf(ctx, gate)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (b *Bench) CalibrateHistory(ctx context.Context, gate *pipeline.Gate, check
 		case sample.Label == "":
 			unlabelled++
 			continue
-		case result.Definition == check.Digest:
+		case past.present[check.Name][result.Definition]:
 			sample.Value, sample.limits = result.Value, result.Limits
 		case check.OnWorld() || remeasured == mostRemeasured || !hasAll(verdict, check.Reads):
 			outdated++

@@ -10,11 +10,11 @@ import (
 )
 
 func (a *auditor) timeLimit() {
-	if a.def.Budget.Time > 0 {
+	if a.def.Budget.Bounds() {
 		return
 	}
 	inBudget := func(block pipeline.Address) bool {
-		return slices.ContainsFunc(a.def.Modules, func(m *pipeline.Module) bool { return m.Budget.Time > 0 && m.Addr.Covers(block) })
+		return slices.ContainsFunc(a.def.Modules, func(m *pipeline.Module) bool { return m.Budget.Bounds() && m.Addr.Covers(block) })
 	}
 	var endless []string
 	for _, stage := range a.def.Stages {
@@ -24,7 +24,7 @@ func (a *auditor) timeLimit() {
 	}
 	for _, gate := range a.def.Gates {
 		for _, check := range gate.Checks {
-			if check.HasCommand && !check.HasTimeout && gate.Budget.Time == 0 && !inBudget(gate.Addr) {
+			if check.HasCommand && !check.HasTimeout && !gate.Budget.Bounds() && !inBudget(gate.Addr) {
 				endless = append(endless, pipeline.CheckAddress(gate.Addr, check.Name))
 			}
 		}
@@ -72,6 +72,9 @@ func (a *auditor) publishing(stage *pipeline.Stage) {
 			Summary:  fmt.Sprintf("%s is published, and no gate guards it", ref),
 			Evidence: "No gate guards its stage or anything that it is made from, so whatever the command leaves goes out.",
 			Edit:     fmt.Sprintf("Add a gate with guards = [stage.%s] and a check on stage.%s.%s.", stage.Addr.Name, stage.Addr.Name, output.Name),
+		}
+		if name := stage.Addr.Name; a.def.Repeated[stage.Addr] {
+			point.Edit = fmt.Sprintf("Add a gate with for_each = stage.%[1]s, guards = [stage.%[1]s[each.key]] and a check on stage.%[1]s[each.key].%s.", name, output.Name)
 		}
 		if reader >= 0 {
 			gate := a.def.Gates[reader].Addr

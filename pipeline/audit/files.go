@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,9 +24,6 @@ type Given struct {
 	Follows bool
 }
 
-// attemptsConsulted is how far back a stage's attempts are searched for a result that is still stored.
-const attemptsConsulted = 10
-
 // column is the files given for one output under one label.
 type column struct {
 	paths []string
@@ -37,7 +33,7 @@ type column struct {
 
 // Samples finds the files that were given, and puts together those that belong to one sample.
 // Every error is a fault in what was given.
-func (b *Bench) Samples(ctx context.Context, check *pipeline.Check, given []Given) (samples []Sample, err error) {
+func (b *Bench) Samples(check *pipeline.Check, given []Given) (samples []Sample, err error) {
 	var outputs []pipeline.OutputRef
 	for _, ref := range check.Reads {
 		if !slices.Contains(outputs, blockRef(ref)) {
@@ -46,10 +42,6 @@ func (b *Bench) Samples(ctx context.Context, check *pipeline.Check, given []Give
 	}
 	if len(outputs) == 0 {
 		return nil, fmt.Errorf("check.%s reads no output, so no file can stand in; leave out --good and --bad to go by its history", check.Name)
-	}
-	folders := map[pipeline.OutputRef]bool{}
-	for _, output := range outputs {
-		folders[output] = b.isFolder(ctx, output)
 	}
 	columns := map[Label]map[pipeline.OutputRef]column{Good: {}, Bad: {}}
 	var output pipeline.OutputRef
@@ -63,7 +55,7 @@ func (b *Bench) Samples(ctx context.Context, check *pipeline.Check, given []Give
 		case !g.Follows:
 			return nil, fmt.Errorf("check.%s reads %d outputs, so say which %q stands for. Write\n  %s", check.Name, len(outputs), g.Word, usage(g.Label, outputs))
 		}
-		paths, err := find(pattern, folders[output])
+		paths, err := find(pattern, b.isFolder(output))
 		if err != nil {
 			return nil, fmt.Errorf("--%s %s: %w", g.Label, g.Word, err)
 		}
@@ -105,30 +97,10 @@ func cutOutput(word string, outputs []pipeline.OutputRef) (*pipeline.OutputRef, 
 	return nil, word
 }
 
-// isFolder tells a dir output by resolving its stage or, where that takes results, by what the stage last left.
-func (b *Bench) isFolder(ctx context.Context, output pipeline.OutputRef) bool {
-	view := &world{meter: b.meter, paths: map[pipeline.OutputRef]string{}}
-	expansion := b.expanded(ctx)
-	at := slices.IndexFunc(expansion.Stages, func(stage *pipeline.Stage) bool { return stage.Addr.Block() == output.Stage })
-	if at < 0 {
-		return false
-	}
-	stage := expansion.Stages[at]
-	for _, ref := range stage.Reads {
-		view.paths[ref] = os.DevNull
-	}
-	if task, err := expansion.Evaluator.Stage(ctx, stage.Addr, nil, view); err == nil {
-		return slices.ContainsFunc(task.Outputs, func(o pipeline.TaskOutput) bool { return o.Name == output.Output && o.Folder })
-	}
-	attempts, _ := b.ledger.AttemptsAt(b.def.Name, stage.Addr.String(), attemptsConsulted) // with none, it is taken for a file
-	for _, attempt := range attempts {
-		if result, ok := attempt.Output(output.Output); ok {
-			if info, err := os.Stat(b.ledger.Store().Path(result.File(), result.Digest)); err == nil {
-				return info.IsDir()
-			}
-		}
-	}
-	return false
+func (b *Bench) isFolder(output pipeline.OutputRef) bool {
+	return slices.ContainsFunc(b.def.Stages, func(stage *pipeline.Stage) bool {
+		return stage.Addr == output.Stage && slices.ContainsFunc(stage.Outputs, func(o pipeline.Output) bool { return o.Name == output.Output && o.Folder })
+	})
 }
 
 // find gives at least one path. A folder stands for the files in it, unless the output is a folder itself.

@@ -1,10 +1,12 @@
 package audit
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
+	"baton/contracts"
 	"baton/gates"
 	"baton/pipeline"
 	"baton/pipeline/ledger"
@@ -16,14 +18,26 @@ type history struct {
 	verdicts map[int64]*gates.Verdict
 	// fixed are the verdicts on results that only a round gave.
 	fixed map[int64]bool
+	// present has each check's digests as it is now defined. One that uses its key has another for each instance.
+	present map[string]map[contracts.Digest]bool
 }
 
-func (b *Bench) historyOf(gate *pipeline.Gate) (*history, error) {
+func (b *Bench) historyOf(ctx context.Context, gate *pipeline.Gate) (*history, error) {
 	evidence, err := b.ledger.Evidence(b.scopeOf(gate), b.def.Name, Window)
 	if err != nil {
 		return nil, err
 	}
 	h := &history{Evidence: evidence, verdicts: map[int64]*gates.Verdict{}, fixed: map[int64]bool{}}
+	h.present = map[string]map[contracts.Digest]bool{}
+	for _, check := range gate.Checks {
+		h.present[check.Name] = map[contracts.Digest]bool{check.Digest: true}
+	}
+	_, instances := b.instancesOf(ctx, gate)
+	for _, instance := range instances {
+		for _, check := range instance.Checks {
+			h.present[check.Name][check.Digest] = true
+		}
+	}
 	for _, verdict := range h.Verdicts {
 		h.verdicts[verdict.ID] = verdict
 	}
@@ -48,7 +62,7 @@ func (h *history) judged(check *pipeline.Check, except map[int64]bool) (results 
 	seen := map[string]bool{}
 	for _, verdict := range h.Verdicts {
 		result := verdict.Check(check.Name)
-		if result.Definition != check.Digest || !hasJudged(result) || except[verdict.ID] {
+		if !h.present[check.Name][result.Definition] || !hasJudged(result) || except[verdict.ID] {
 			continue
 		}
 		if id := identity(check, verdict); !seen[id] {

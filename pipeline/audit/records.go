@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"baton/gates"
@@ -26,7 +27,7 @@ func (a *auditor) neverFailed(gate *pipeline.Gate, checks []*pipeline.Check, pas
 		if len(past.judged(check, past.fixed)) < leastResults {
 			continue
 		}
-		failed, err := a.ledger.HasFailed(a.scopeOf(gate), check.Digest)
+		failed, err := a.ledger.HasFailed(a.scopeOf(gate), slices.Collect(maps.Keys(past.present[check.Name]))...)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/json"
 	"slices"
 
 	"baton/contracts"
@@ -94,10 +95,14 @@ func (c *conn) latestVerdicts(scope Scope, limit int) ([]*gates.Verdict, error) 
 	return verdicts, err
 }
 
-// HasFailed reports whether a check with this definition failed in any of the gate's verdicts, however old.
-func (l *Ledger) HasFailed(scope Scope, definition contracts.Digest) (bool, error) {
+// HasFailed reports whether a check with one of these definitions failed in any of the gate's verdicts, however old.
+func (l *Ledger) HasFailed(scope Scope, definitions ...contracts.Digest) (bool, error) {
+	wanted, err := json.Marshal(definitions)
+	if err != nil {
+		return false, err
+	}
 	found, err := get(l, itself[bool], `SELECT EXISTS (SELECT 1 FROM checks CROSS JOIN verdicts ON id = verdict_id
-		WHERE definition = ? AND checks.status = 'fail' AND pipeline = ? AND gate = ?)`, definition.String(), scope.Pipeline, scope.Gate)
+		WHERE definition IN (SELECT value FROM json_each(?)) AND checks.status = 'fail' AND pipeline = ? AND gate = ?)`, string(wanted), scope.Pipeline, scope.Gate)
 	return err == nil && *found, err
 }
 

@@ -12,7 +12,7 @@ import (
 	"baton/pipeline/ledger"
 )
 
-const answerHelp = "NAME is a gate, one of its checks, or a question's id. It may be left out when one question waits."
+const answerHelp = "NAME is a gate, one of its checks, a module, or a question's id. It may be left out when one question waits."
 
 // shortestID is how much of a question's id must be typed.
 const shortestID = 4
@@ -102,7 +102,7 @@ func (a *app) answer(args []string, all bool, give func(*project, *ledger.Questi
 				return err
 			}
 			if !a.json {
-				a.out.Printf("%s %s check.%s (%s): %s\n", term.Status(q.Answer), q.Gate, q.Check, term.QuestionID(q), firstLine(q.Text))
+				a.out.Printf("%s %s check.%s (%s): %s\n", term.Status(q.Answer), q.Gate, q.Check, term.QuestionID(q), term.FirstLine(q.Text))
 			}
 		}
 		switch {
@@ -124,12 +124,12 @@ func (p *project) waiting(args []string) ([]ledger.Question, error) {
 		return questions, err
 	}
 	given := args[0]
-	name, err := p.resolve(given, aGate, aCheck)
+	name, err := p.resolve(given, aGate, aCheck, aModule)
 	questions = slices.DeleteFunc(questions, func(q ledger.Question) bool {
 		if err != nil {
 			return len(given) < shortestID || !strings.HasPrefix(q.Key().String(), given)
 		}
-		return q.Gate != name.block.String() || (name.kind == aCheck && q.Check != name.part)
+		return !covers(name.block, q.Gate) || (name.kind == aCheck && q.Check != name.part)
 	})
 	if looksLikeID := len(given) >= shortestID && strings.Trim(given, "0123456789abcdef") == ""; err != nil && !looksLikeID {
 		return nil, err
@@ -154,13 +154,8 @@ func (a *app) listWaiting(p *project, questions []ledger.Question) error {
 			return err
 		}
 		table.Add(term.Cyan.Of(term.QuestionID(q)), term.Plain.Of(term.ShortName(q.Gate)+"."+q.Check),
-			term.Plain.Of(firstLine(q.Text)), term.Dim.Of(assignments(run.Variables)))
+			term.Plain.Of(term.FirstLine(q.Text)), term.Dim.Of(assignments(run.Variables)))
 	}
 	a.out.Table("", &table)
 	return refusal
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }

@@ -85,6 +85,12 @@ func (a *app) addJSONFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 }
 
+func addAllFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("all", false, "list every instance of a batch on its own")
+}
+
+const foldedNote = "[*] stands for the items of a batch that fare alike; --all lists each."
+
 // arguments accepts from least to most arguments.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -56,7 +56,10 @@ func (p *project) runOf(name named, asked int64) (int64, error) {
 		return 0, err
 	}
 	if len(newest) == 0 {
-		return 0, fmt.Errorf("%s has not run a command, so it has no log", name.address())
+		return 0, fmt.Errorf("%s has not run a command, so it has no log; %s tells why", name.address(), p.place.Command("why", name.block.String()))
+	}
+	if name.kind == aFix {
+		return newest[0].Run, nil
 	}
 	step, err := p.ledger.LastReached(p.def.Name, name.block.String())
 	if errors.Is(err, ledger.ErrNotFound) {
@@ -94,6 +97,9 @@ func (p *project) standingAttempt(name named, run int64) (*ledger.Attempt, error
 }
 
 func (p *project) attemptOfStep(name named, run int64) (*ledger.Attempt, error) {
+	if name.kind == aFix {
+		return nil, ledger.ErrNotFound
+	}
 	step, err := p.ledger.StepIn(run, name.block.String())
 	if err != nil {
 		return nil, err
@@ -118,7 +124,7 @@ func (p *project) attemptOfRound(name named, run int64, choice attemptChoice) (*
 		if err != nil {
 			return nil, err
 		}
-		cases = slices.DeleteFunc(cases, func(kase *gates.Case) bool { return kase.Gate != gate.address() })
+		cases = slices.DeleteFunc(cases, func(kase *gates.Case) bool { return !covers(gate.block, kase.Gate) })
 	}
 	var found *ledger.Attempt
 	var foundGate string
@@ -130,7 +136,7 @@ func (p *project) attemptOfRound(name named, run int64, choice attemptChoice) (*
 		case found != nil && choice.round == 0: // the first case is the one that began before any fix
 		case found != nil && foundGate != kase.Gate:
 			return nil, usagef("%s ran in round %d of both %s and %s; choose with --gate %s",
-				name.address(), choice.round, foundGate, kase.Gate, term.ShortName(kase.Gate))
+				name.address(), choice.round, foundGate, kase.Gate, term.Quote(term.ShortName(kase.Gate)))
 		default:
 			found, foundGate = attempt, kase.Gate
 		}

@@ -81,6 +81,9 @@ func (a *app) calibrate(ctx context.Context, p *project, bench *audit.Bench, fla
 	if err != nil {
 		return err
 	}
+	if whole := (named{aCheck, name.block.Block(), name.part}); whole != name {
+		return usagef("limits rest on the results of every key; write %s", whole.short())
+	}
 	gate := p.def.Gates[slices.IndexFunc(p.def.Gates, func(gate *pipeline.Gate) bool { return gate.Addr == name.block.Block() })]
 	check := gate.Checks[slices.IndexFunc(gate.Checks, func(check *pipeline.Check) bool { return check.Name == name.part })]
 	if check.Kind != pipeline.CheckValue {
@@ -105,7 +108,7 @@ func propose(ctx context.Context, bench *audit.Bench, gate *pipeline.Gate, check
 	if len(given) == 0 {
 		return bench.CalibrateHistory(ctx, gate, check)
 	}
-	samples, err := bench.Samples(ctx, check, given)
+	samples, err := bench.Samples(check, given)
 	if err != nil {
 		return nil, usageError(err.Error())
 	}

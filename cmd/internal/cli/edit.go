@@ -11,7 +11,9 @@ import (
 	"syscall"
 
 	"baton/cmd/internal/term"
+	"baton/contracts"
 	"baton/contracts/store"
+	"baton/pipeline"
 	"baton/pipeline/engine"
 	"baton/pipeline/ledger"
 )
@@ -68,9 +70,19 @@ func (p *project) editable(q *ledger.Question) []ledger.Exhibit {
 	return texts
 }
 
+// folderFor keeps keys out of the path, since they may hold anything.
+func folderFor(exhibit ledger.Exhibit) string {
+	stage, _, _ := pipeline.CutAddress(exhibit.Stage)
+	name := term.ShortName(stage.Block().String()) + "." + exhibit.Name
+	if stage != stage.Block() {
+		name += "-" + contracts.DigestOfFields(exhibit.Stage).Short()
+	}
+	return name
+}
+
 // copyForEditing makes a writable copy under the exhibit's real name, unless an earlier edit lies there.
 func (p *project) copyForEditing(ctx context.Context, q *ledger.Question, exhibit ledger.Exhibit) (string, error) {
-	path := filepath.Join(p.editDir(q), term.ShortName(exhibit.Ref()), exhibit.File())
+	path := filepath.Join(p.editDir(q), folderFor(exhibit), exhibit.File())
 	if _, err := os.Lstat(path); err == nil {
 		return path, nil
 	}

@@ -63,14 +63,20 @@ func (a *app) fixesCommand() *cobra.Command {
 func (a *app) fixes(p *project, args []string, asCSV bool) error {
 	chosen := p.def.Gates
 	if len(args) > 0 {
-		name, err := p.resolve(args[0], aGate)
+		name, err := p.resolve(args[0], aGate, aModule)
 		if err != nil {
 			return err
 		}
-		chosen = slices.DeleteFunc(slices.Clone(chosen), func(gate *pipeline.Gate) bool { return gate.Addr != name.block })
+		chosen = slices.DeleteFunc(slices.Clone(chosen), func(gate *pipeline.Gate) bool { return !name.block.Block().Covers(gate.Addr) })
 	}
 	var rankings [][]fixRecord
-	for _, gate := range chosen {
+	for i, gate := range chosen {
+		// Module blocks with one source share a gate, and its hit rates.
+		if slices.ContainsFunc(chosen[:i], func(other *pipeline.Gate) bool {
+			return other.Source == gate.Source && other.Addr.Name == gate.Addr.Name
+		}) {
+			continue
+		}
 		ofGate, err := p.rankings(gate)
 		if err != nil {
 			return err
@@ -87,7 +93,7 @@ func (a *app) fixes(p *project, args []string, asCSV bool) error {
 		return nil
 	}
 	for _, ranking := range rankings {
-		a.printRanking(ranking)
+		a.printRanking(p, ranking)
 	}
 	a.out.Block("", term.Dim.Of(fixesLegend))
 	return nil
@@ -98,7 +104,9 @@ SCORE is that chance per minute of a round's cost. With no real difference, writ
 
 // rankings gives, for each of the gate's checks that a fix answers, the order of its fixes when that check alone fails.
 func (p *project) rankings(gate *pipeline.Gate) ([][]fixRecord, error) {
-	rates, err := p.ledger.HitRates(ledger.Scope{Pipeline: p.def.Name, Gate: gate.Addr.String()})
+	var scope ledger.Scope
+	scope.Pipeline, scope.Gate = gate.History(p.def)
+	rates, err := p.ledger.HitRates(scope)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +124,7 @@ func (p *project) rankings(gate *pipeline.Gate) ([][]fixRecord, error) {
 		for i, choice := range policy.Rank([]string{check}, rates) {
 			known, standing := rates.Evidence(check, choice.Fix).Record, choice.Standing
 			record := fixRecord{
-				Pipeline: p.def.Name, Gate: gate.Addr.Name, Check: check, Fix: choice.Name, Tries: known.Tries, Hits: known.Hits,
+				Pipeline: scope.Pipeline, Gate: gate.Addr.Name, Check: check, Fix: choice.Name, Tries: known.Tries, Hits: known.Hits,
 				Rank: i + 1, Chance: standing.Chance, Cost: standing.Cost, Score: standing.Score, LastResort: choice.LastResort, Order: order,
 				Written: 1 + slices.IndexFunc(policy.Fixes, func(fix gates.Fix) bool { return fix.Name == choice.Name }),
 			}
@@ -134,9 +142,12 @@ func (p *project) rankings(gate *pipeline.Gate) ([][]fixRecord, error) {
 	return rankings, nil
 }
 
-func (a *app) printRanking(ranking []fixRecord) {
+func (a *app) printRanking(p *project, ranking []fixRecord) {
 	first := ranking[0]
 	a.out.Printf("%s", term.Bold.Of("gate."+first.Gate+", check."+first.Check))
+	if first.Pipeline != p.def.Name {
+		a.out.Printf(" in %s", first.Pipeline)
+	}
 	// Every fix answers check.contract unless it says otherwise, and most never have to.
 	if first.Check == gates.CheckContract && !slices.ContainsFunc(ranking, func(r fixRecord) bool { return r.Tries > 0 }) {
 		var names []string

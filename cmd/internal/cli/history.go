@@ -40,7 +40,17 @@ func (p *project) stepRecord(step ledger.Step) (record stepRecord, err error) {
 	return record, err
 }
 
-func isGate(address string) bool { return strings.HasPrefix(address, string(pipeline.KindGate)+".") }
+func (s stepRecord) rounds() []gates.Round {
+	if s.Case == nil {
+		return nil
+	}
+	return s.Case.Rounds
+}
+
+func isGate(address string) bool {
+	instance, _, _ := pipeline.CutAddress(address)
+	return instance.Kind == pipeline.KindGate
+}
 
 // orElse puts a plain sentence in place of the ledger's having no record.
 func orElse(err error, format string, args ...any) error {
@@ -54,12 +64,10 @@ func orElse(err error, format string, args ...any) error {
 func (a *app) printGate(step stepRecord) {
 	a.out.Printf("%s %s", term.Bold.Of(step.Address), term.Status(step.Status))
 	if step.Detail != "" {
-		a.out.Printf(": %s", firstLine(step.Detail))
+		a.out.Printf(": %s", term.FirstLine(step.Detail))
 	}
 	a.out.Printf("\n")
-	if step.Case != nil {
-		a.out.Rounds("  ", step.Case.Rounds)
-	}
+	a.out.Rounds("  ", step.rounds())
 	if step.Verdict != nil {
 		a.out.Checks("  ", step.Verdict.Checks, term.FindingsInFull)
 	}

@@ -28,10 +28,10 @@ func (a *app) logsCommand() *cobra.Command {
 	var choice attemptChoice
 	var follow bool
 	cmd := &cobra.Command{
-		Use:     "logs STAGE|GATE.CHECK",
-		Short:   "Print the log of a stage or a check",
+		Use:     "logs STAGE|GATE.CHECK|GATE.FIX",
+		Short:   "Print the log of a stage, a check or a fix that acts on the world",
 		Long:    "Print the log of the attempt that is running, or else of the one behind the latest result or failure.",
-		Example: "  baton logs edit\n  baton logs edit --round 0\n  baton logs review.tests --follow",
+		Example: "  baton logs edit\n  baton logs edit --round 0\n  baton logs 'clip[inbox/a.mp4].edit'\n  baton logs review.tests --follow",
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch choice.inRound = cmd.Flags().Changed("round"); {
@@ -57,7 +57,7 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) logs(ctx context.Context, p *project, given string, choice attemptChoice, follow bool) error {
-	name, err := p.resolve(given, aStage, aCheck)
+	name, err := p.resolveOne(given, aStage, aCheck, aFix)
 	if err != nil {
 		return err
 	}

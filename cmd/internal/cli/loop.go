@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"baton/cmd/internal/term"
 	"baton/contracts"
 	"baton/pipeline"
 	"baton/pipeline/ledger"
@@ -94,6 +95,9 @@ func (o overrides) apply(p *project) (pipeline.Schedule, error) {
 		gate, err := p.resolve(o.until, aGate)
 		if err != nil {
 			return s, err
+		}
+		if p.lacksKey(gate.block) {
+			return s, usagef("--until takes one gate, and %s has many instances; write %s", gate.block, term.Quote(p.template(gate)))
 		}
 		s.Until = &gate.block
 	}

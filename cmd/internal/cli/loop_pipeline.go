@@ -31,6 +31,7 @@ type scheduled struct {
 	schedule pipeline.Schedule
 
 	stamps  map[string]store.Stamp // of the definition's files, just before the last load
+	folders []string               // of the modules that any load has met
 	problem string                 // why that load failed
 }
 
@@ -46,6 +47,9 @@ func (s *scheduled) Load(planned time.Time) (pipeline.Schedule, bool) {
 	edited, running, was := s.Edited(), s.project != nil, s.problem
 	s.stamps, s.scheduledAt, s.problem = s.stampFiles(), planned, ""
 	p, diagnostics, err := s.load(false)
+	if err == nil {
+		s.watchModules(p)
+	}
 	if err == nil && p.def != nil {
 		err = s.adopt(p)
 	}
@@ -93,18 +97,42 @@ func (s *scheduled) adopt(p *project) error {
 	return nil
 }
 
-// Edited looks only at the files that can hold the schedule or its variables.
+// watchModules stamps the folders that are new to it, so that meeting one does not count as an edit.
+func (s *scheduled) watchModules(p *project) {
+	for _, file := range p.files {
+		if folder := filepath.Dir(absolute(p.place.Dir, file)); folder != p.place.Dir && isDefinitionFile(filepath.Base(file)) && !slices.Contains(s.folders, folder) {
+			s.folders = append(s.folders, folder)
+			maps.Copy(s.stamps, stampsOf(definitionFiles(folder)))
+		}
+	}
+}
+
+// Edited looks only at definition files and variable files.
 func (s *scheduled) Edited() bool { return s.stamps == nil || !maps.Equal(s.stamps, s.stampFiles()) }
 
 func (s *scheduled) stampFiles() map[string]store.Stamp {
-	dir := filepath.Clean(s.dir)
-	paths := slices.Clone(s.varFiles)
+	paths := slices.Concat(s.varFiles, definitionFiles(filepath.Clean(s.dir)))
+	for _, folder := range s.folders {
+		paths = append(paths, definitionFiles(folder)...)
+	}
+	return stampsOf(paths)
+}
+
+func isDefinitionFile(name string) bool {
+	return strings.HasSuffix(name, "baton.hcl") && !strings.HasPrefix(name, ".")
+}
+
+func definitionFiles(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir) // a load says what is wrong with the folder
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, "baton.hcl") && !strings.HasPrefix(name, ".") {
-			paths = append(paths, filepath.Join(dir, name))
+		if isDefinitionFile(entry.Name()) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
+	return paths
+}
+
+func stampsOf(paths []string) map[string]store.Stamp {
 	stamps := map[string]store.Stamp{}
 	for _, path := range paths {
 		target, _ := filepath.EvalSymlinks(path)

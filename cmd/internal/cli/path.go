@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"baton/cmd/internal/term"
 	"baton/contracts"
 	"baton/contracts/store"
 	"baton/pipeline"
@@ -41,7 +42,7 @@ func (a *app) pathCommand() *cobra.Command {
 }
 
 func (a *app) path(ctx context.Context, p *project, given string) error {
-	name, err := p.resolve(given, anOutput)
+	name, err := p.resolveOne(given, anOutput)
 	if err != nil {
 		return err
 	}
@@ -56,8 +57,9 @@ func (a *app) path(ctx context.Context, p *project, given string) error {
 	if latest.Run != record.Run {
 		a.warnf("this result is from run %d; %s had none in run %d (%s)", record.Run, name.block, latest.Run, latest.Status)
 	}
-	for _, gate := range record.Unpassed {
-		a.warnf("%s has not passed this result", gate)
+	for _, group := range term.Fold(record.Unpassed, false, func(gate string) (string, string) { return gate, "" }) {
+		gate, count := term.Sum(group, func(gate string) (string, string) { return gate, "" })
+		a.warnf("%s has not passed this result", term.Join(", in ", gate, count))
 	}
 	if a.json {
 		return a.out.JSON(record)
@@ -98,17 +100,35 @@ func (p *project) latestResult(ctx context.Context, name named) (*pathRecord, er
 
 // unpassedGates lists the gates that guard the stage or an ancestor, or can send one back, and did not pass in the run.
 func (p *project) unpassedGates(stage pipeline.Address, run int64) (unpassed []string, err error) {
-	reaches := func(other pipeline.Address) bool { return other == stage || p.def.Graph.IsAncestor(other, stage) }
+	reaches := func(other pipeline.Address) bool {
+		return other.Block() == stage.Block() || (other.Name != "" && p.def.Graph.IsAncestor(other.Block(), stage.Block()))
+	}
+	steps, err := p.ledger.Steps(run)
+	if err != nil {
+		return nil, err
+	}
 	for _, gate := range p.def.Gates {
 		if !slices.ContainsFunc(gate.Guards, reaches) && !slices.ContainsFunc(gate.Fixes, func(fix *pipeline.Fix) bool { return reaches(fix.Stage) }) {
 			continue
 		}
-		step, err := p.ledger.StepIn(run, gate.Addr.String())
-		if err != nil && !errors.Is(err, ledger.ErrNotFound) {
-			return nil, err
+		var all, own []ledger.Step
+		for _, step := range steps {
+			if address, _, _ := pipeline.CutAddress(step.Address); gate.Addr.Covers(address) {
+				if all = append(all, step); sameItem(address, stage) {
+					own = append(own, step)
+				}
+			}
 		}
-		if step == nil || (step.Status != ledger.Passed && step.Status != ledger.Skipped) {
+		if len(own) == 0 { // its keys are not the stage's, so any instance may have a say
+			own = all
+		}
+		if len(own) == 0 {
 			unpassed = append(unpassed, gate.Addr.String())
+		}
+		for _, step := range own {
+			if step.Status != ledger.Passed && step.Status != ledger.Skipped {
+				unpassed = append(unpassed, step.Address)
+			}
 		}
 	}
 	return unpassed, nil

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"baton/cmd/internal/term"
+	"baton/pipeline"
 	"baton/pipeline/engine"
 	"baton/pipeline/event"
 	"baton/pipeline/ledger"
@@ -24,13 +26,14 @@ type planRecord struct {
 func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "plan [TARGET...]", Short: "Tell what would run, and why, without changing anything"}
 	flags := a.addRunFlags(cmd)
+	all := addAllFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
-		return a.withProject(toPlan, func(p *project) error { return a.plan(cmd.Context(), p, flags, targets) })
+		return a.withProject(toPlan, func(p *project) error { return a.plan(cmd.Context(), p, flags, targets, *all) })
 	}
 	return cmd
 }
 
-func (a *app) plan(ctx context.Context, p *project, flags *runFlags, targets []string) error {
+func (a *app) plan(ctx context.Context, p *project, flags *runFlags, targets []string, all bool) error {
 	options, err := flags.options(p, targets)
 	if err != nil {
 		return err
@@ -46,37 +49,62 @@ func (a *app) plan(ctx context.Context, p *project, flags *runFlags, targets []s
 	case a.json:
 		return a.out.JSON(planRecord{p.def.Name, summary.Steps, list(summary.Copies), questionRecords(summary.Questions)})
 	}
-	var table term.Table
 	tally := map[ledger.StepStatus]int{}
-	unmade := map[string]bool{}
 	for _, step := range summary.Steps {
 		if !isGate(step.Address) {
 			tally[step.Status]++
 		}
-		unmade[step.Address] = step.Status == ledger.WouldRun || step.Status == ledger.MayRun
-		if step.Status != ledger.Reused && step.Status != ledger.Passed {
-			table.Add(plannedStatus(step.Status), term.Plain.Of(step.Address), term.Plain.Of(firstLine(step.Detail)))
-		}
 	}
-	for _, c := range summary.Copies {
-		status := term.Status(c.Status)
-		if c.Status == event.Written {
+	var table term.Table
+	folded := p.addPlanned(&table, summary, all)
+	a.out.Table("", &table)
+	if folded {
+		a.out.Printf("%s\n", term.Dim.Of(foldedNote))
+	}
+	a.out.Printf("%s: %s\n", term.Bold.Of(p.def.Name), describeTally(tally))
+	return nil
+}
+
+// addPlanned adds a row for all that is not fresh, and reports whether any stands for many instances.
+func (p *project) addPlanned(table *term.Table, summary *event.Summary, all bool) (folded bool) {
+	due := slices.DeleteFunc(slices.Clone(summary.Steps), func(step ledger.Step) bool { return step.Status == ledger.Reused || step.Status == ledger.Passed })
+	groups := term.Fold(due, all, func(step ledger.Step) (string, string) { return step.Address, string(step.Status) })
+	for _, group := range groups {
+		address, reason := term.Sum(group, func(step ledger.Step) (string, string) { return step.Address, step.Detail })
+		table.Add(plannedStatus(group[0].Status), term.Plain.Of(address), term.Plain.Of(reason))
+		folded = folded || len(group) > 1
+	}
+	for _, group := range term.FoldCopies(summary.Copies, all) {
+		first, status := group[0], term.Status(group[0].Status)
+		if first.Status == event.UpToDate {
+			continue
+		}
+		if first.Status == event.Written {
 			status = term.Cyan.Of("would publish")
 		}
-		if c.Status != event.UpToDate {
-			table.Add(status, term.Plain.Of(c.Output), term.Plain.Of(term.Join(": ", p.place.Path(c.Path), term.CopyDetail(c))))
+		output, reason := term.Sum(group, func(c event.Copy) (string, string) { return c.Output, term.CopyDetail(c) })
+		table.Add(status, term.Plain.Of(output), term.Plain.Of(term.Join(": ", p.place.Paths(first.Path, len(group)), reason)))
+		folded = folded || len(group) > 1
+	}
+	unmade := map[pipeline.Address][]string{}
+	for _, step := range due {
+		if address, _, _ := pipeline.CutAddress(step.Address); step.Status == ledger.WouldRun || step.Status == ledger.MayRun {
+			unmade[address.Block()] = append(unmade[address.Block()], step.Address)
 		}
 	}
 	for _, stage := range p.def.Stages {
 		for _, output := range stage.Outputs {
-			if output.Published && unmade[stage.Addr.String()] {
-				table.Add(term.Yellow.Of("may publish"), term.Plain.Of(stage.Addr.String()+"."+output.Name), term.Plain.Of("once it is made"))
+			if !output.Published {
+				continue
+			}
+			describe := func(address string) (string, string) { return address + "." + output.Name, "once it is made" }
+			for _, group := range term.Fold(unmade[stage.Addr], all, describe) {
+				address, reason := term.Sum(group, describe)
+				table.Add(term.Yellow.Of("may publish"), term.Plain.Of(address), term.Plain.Of(reason))
 			}
 		}
 	}
-	a.out.Table("", &table)
-	a.out.Printf("%s: %s\n", term.Bold.Of(p.def.Name), describeTally(tally))
-	return nil
+	return folded
 }
 
 func plannedStatus(status ledger.StepStatus) term.Span {

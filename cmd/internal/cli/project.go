@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"baton/cmd/internal/term"
 	"baton/pipeline"
@@ -19,6 +21,7 @@ type project struct {
 	stateDir string
 	place    term.Place
 	ledger   *ledger.Ledger
+	files    []string // those that the load read, from the pipeline's folder
 }
 
 // purpose says what a command needs of a project.
@@ -74,6 +77,7 @@ func (a *app) load(allowUnset bool) (*project, []term.Diagnostic, error) {
 	if a.settlePaths(p.place, report.Files) {
 		p.def, report = hclspec.Load(options)
 	}
+	p.files = slices.Collect(maps.Keys(report.Files))
 	vault := secrets.Options{Dir: p.place.Dir, Environ: options.Environ}
 	if p.def != nil {
 		vault.Secrets, vault.Hidden, vault.Patterns = p.def.Secrets, p.def.Hidden, p.def.Mask

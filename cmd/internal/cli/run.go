@@ -25,7 +25,7 @@ type runFlags struct {
 
 func (a *app) addRunFlags(cmd *cobra.Command) *runFlags {
 	f := &runFlags{Options: engine.Options{Jobs: runtime.GOMAXPROCS(0)}}
-	cmd.Flags().StringArrayVar(&f.force, "force", nil, "run this `stage`, or this gate's checks, although it is fresh")
+	cmd.Flags().StringArrayVar(&f.force, "force", nil, "run this `stage`, this gate's checks or this module, although it is fresh")
 	cmd.Flags().BoolVar(&f.Retry, "retry", false, "give a gate that stopped its fixes and limits back")
 	cmd.Flags().StringVarP(&f.Note, "message", "m", "", "with --retry, a `note` for feedback fixes")
 	cmd.Flags().BoolVar(&f.Overwrite, "overwrite", false, "publish over files that baton did not write, or that were edited since")
@@ -64,8 +64,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run [TARGET...]",
 		Short:   "Run what is not fresh",
-		Long:    "Run what is not fresh. Targets limit the run to those stages and gates, what they need, and the gates that guard them.",
-		Example: "  baton run\n  baton run --var video=talk.mp4\n  baton run edit --force edit\n  baton run --retry -m 'keep the intro'",
+		Long:    "Run what is not fresh. Targets limit the run to those stages, gates and modules, what they need, and the gates that guard them.",
+		Example: "  baton run\n  baton run --var video=talk.mp4\n  baton run edit --force edit\n  baton run 'clip[inbox/a.mp4]'\n  baton run --retry -m 'keep the intro'",
 	}
 	flags := a.addRunFlags(cmd)
 	addWorkFlags(cmd, flags)
@@ -182,20 +182,19 @@ func (a *app) printResult(p *project, summary *event.Summary, asked bool) {
 	if len(summary.Failures)+len(summary.Handovers)+len(summary.Questions) > 0 {
 		a.err.Printf("\n")
 	}
-	for _, failure := range summary.Failures {
-		a.err.Failure(p.place, failure)
-		a.err.Printf("\n")
-	}
+	a.err.Failures(p.place, summary.ID, summary.Failures, false)
 	_ = a.err.Flush()
-	for _, handover := range summary.Handovers {
-		a.out.Handover(p.place, handover)
-	}
-	for _, question := range summary.Questions {
-		a.out.Asking(&question)
-		if !asked {
-			a.out.Exhibits(p.place, p.ledger.Store(), &question)
+	a.out.Handovers(p.place, summary.ID, summary.Handovers)
+	if len(summary.Questions) > term.Few {
+		a.out.Questions(p.place, summary.Questions)
+	} else {
+		for _, question := range summary.Questions {
+			a.out.Asking(&question)
+			if !asked {
+				a.out.Exhibits(p.place, p.ledger.Store(), &question)
+			}
+			a.out.Answering(p.place, &question, p.place.Rerun())
 		}
-		a.out.Answering(p.place, &question)
 	}
 	if a.out.Copies(p.place, summary.Copies) {
 		a.out.Printf("\n")

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,15 +29,16 @@ func (a *app) showCommand() *cobra.Command {
 		Short: "Show a run's stages, verdicts, rounds, times and costs",
 		Long:  "Show a run's stages, verdicts, rounds, times and costs. RUN is its number; the default is the latest.",
 		Args:  arguments(0, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withProject(toInspect, func(p *project) error { return a.show(p, args) })
-		},
+	}
+	all := addAllFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return a.withProject(toInspect, func(p *project) error { return a.show(p, args, *all) })
 	}
 	a.addJSONFlag(cmd)
 	return cmd
 }
 
-func (a *app) show(p *project, args []string) error {
+func (a *app) show(p *project, args []string, all bool) error {
 	run, err := p.findRun(args)
 	if err != nil {
 		return err
@@ -57,27 +60,57 @@ func (a *app) show(p *project, args []string) error {
 	}
 	a.out.Table("  ", &about.Table)
 	a.out.Printf("\n")
-	a.out.Table("", stageTable(record))
+	table, folded := stageTable(record, all)
+	a.out.Table("", table)
+	if folded {
+		a.out.Printf("%s\n", term.Dim.Of(foldedNote))
+	}
+	a.out.Printf("\n")
 
+	var failures []event.Failure
+	var judged []stepRecord
 	for _, step := range record.Steps {
 		if isGate(step.Address) {
-			a.out.Printf("\n")
-			a.printGate(step)
+			judged = append(judged, step)
 		} else if step.Status == ledger.Failed {
-			a.out.Printf("\n")
-			a.out.Failure(p.place, event.Failure{Stage: step.Address, Problem: step.Detail, Attempt: step.Attempt}, "--run", strconv.FormatInt(run.ID, 10))
+			failures = append(failures, event.Failure{Stage: step.Address, Problem: step.Detail, Attempt: step.Attempt})
 		}
 	}
+	a.out.Failures(p.place, run.ID, failures, all, "--run", strconv.FormatInt(run.ID, 10))
+	a.printGates(p, judged, all)
+
 	var published term.Table
-	for _, publication := range record.Publications {
-		published.Add(term.Status("published"), term.Plain.Of(p.place.Path(publication.Path)),
-			term.Dim.Of(publication.Stage+"."+publication.Output+" "+publication.Digest.Short()))
-	}
-	if len(record.Publications) > 0 {
-		a.out.Printf("\n")
+	outputOf := func(p ledger.Publication) (string, string) { return p.Stage + "." + p.Output, "" }
+	for _, group := range term.Fold(record.Publications, all, outputOf) {
+		output, count := term.Sum(group, outputOf)
+		published.Add(term.Status("published"), term.Plain.Of(p.place.Paths(group[0].Path, len(group))),
+			term.Dim.Of(output+" "+cmp.Or(count, group[0].Digest.Short())))
 	}
 	a.out.Table("", &published)
 	return nil
+}
+
+// printGates gives a batch's gates one line, except for those with an objection of their own.
+func (a *app) printGates(p *project, steps []stepRecord, all bool) {
+	objects := func(step stepRecord) bool {
+		return (step.Status == ledger.Stopped || step.Status == ledger.Broken) && !term.EchoesFailure(step.Verdict, step.rounds())
+	}
+	inFull := func(step stepRecord) {
+		a.printGate(step)
+		a.out.Printf("\n")
+	}
+	brief := func(step stepRecord) (string, string) { return step.Address, term.Objection(step.Verdict, step.Detail) }
+	for _, group := range term.Fold(steps, all, func(step stepRecord) (string, string) { return step.Address, fmt.Sprint(step.Status, objects(step)) }) {
+		if len(group) == 1 || objects(group[0]) {
+			term.Bounded(a.out, group, inFull, brief, p.place.ShowAll(group[0].Run))
+			continue
+		}
+		address, reason := term.Sum(group, func(step stepRecord) (string, string) { return step.Address, step.Detail })
+		if mended := len(slices.DeleteFunc(slices.Clone(group), func(step stepRecord) bool { return len(step.rounds()) == 0 })); mended > 0 {
+			reason += fmt.Sprintf("; %d needed a fix", mended)
+		}
+		a.out.Printf("%s %s: %s\n\n", term.Bold.Of(address), term.Status(group[0].Status), reason)
+	}
 }
 
 func (p *project) findRun(args []string) (*ledger.Run, error) {
@@ -126,36 +159,60 @@ func (p *project) runRecord(run *ledger.Run) (*runRecord, error) {
 	return record, err
 }
 
-// stageTable has a row for each stage, with the work that this run spent on it, and one for each check that ran a command.
-func stageTable(record *runRecord) *term.Table {
+// workRow is a stage, or the command of a check or fix, with the attempts that one run spent on it.
+type workRow struct {
+	address, readings, why string
+	status                 term.Span
+	made                   []ledger.Attempt
+}
+
+// stageTable also reports whether any of its rows stands for many instances.
+func stageTable(record *runRecord, all bool) (table *term.Table, folded bool) {
+	table = &term.Table{Header: []string{"STAGE", "STATUS", "ATTEMPTS", "TIME", "COST", "INPUTS", "WHY"}, Right: []int{2, 3, 4}}
+	for _, group := range term.Fold(workRows(record), all, func(row workRow) (string, string) { return row.address, row.status.Text }) {
+		var attempts int
+		var seconds, dollars float64
+		var count, took string
+		readings := group[0].readings
+		for _, row := range group {
+			for _, attempt := range row.made {
+				attempts, seconds, dollars = attempts+1, seconds+attempt.Seconds, dollars+attempt.Dollars
+			}
+			if row.readings != group[0].readings {
+				readings = "not all alike"
+			}
+		}
+		if attempts > 0 {
+			count, took = strconv.Itoa(attempts), term.Seconds(seconds)
+		}
+		address, why := term.Sum(group, func(row workRow) (string, string) { return row.address, row.why })
+		table.Add(term.Plain.Of(address), group[0].status, term.Plain.Of(count), term.Plain.Of(took), term.Plain.Of(term.Dollars(dollars)),
+			term.Dim.Of(readings), term.Dim.Of(why))
+		folded = folded || len(group) > 1
+	}
+	return table, folded
+}
+
+func workRows(record *runRecord) (rows []workRow) {
 	made := map[string][]ledger.Attempt{}
 	for _, attempt := range record.Attempts {
 		made[attempt.Address] = append(made[attempt.Address], attempt)
 	}
-	table := &term.Table{Header: []string{"STAGE", "STATUS", "ATTEMPTS", "TIME", "COST", "INPUTS", "WHY"}, Right: []int{2, 3, 4}}
-	add := func(address string, status term.Span, attempt *ledger.Attempt, why string) {
-		var seconds, dollars float64
-		var count, took, readings string
-		for _, attempt := range made[address] {
-			seconds, dollars = seconds+attempt.Seconds, dollars+attempt.Dollars
-			count, took = strconv.Itoa(len(made[address])), term.Seconds(seconds)
-		}
-		if attempt != nil {
-			readings = describeReadings(attempt.Readings)
-		}
-		table.Add(term.Plain.Of(address), status, term.Plain.Of(count), term.Plain.Of(took), term.Plain.Of(term.Dollars(dollars)),
-			term.Dim.Of(readings), term.Dim.Of(firstLine(why)))
-		delete(made, address)
-	}
 	for _, step := range record.Steps {
+		if isGate(step.Address) {
+			continue
+		}
+		row := workRow{address: step.Address, status: term.Status(step.Status), why: step.Detail, made: made[step.Address]}
 		if step.Status == ledger.Reused {
-			step.Detail = fmt.Sprintf("unchanged since run %d", step.Attempt.Run)
+			row.why = fmt.Sprintf("unchanged since run %d", step.Attempt.Run)
 		}
-		if !isGate(step.Address) {
-			add(step.Address, term.Status(step.Status), step.Attempt, step.Detail)
+		if step.Attempt != nil {
+			row.readings = describeReadings(step.Attempt.Readings)
 		}
+		rows = append(rows, row)
+		delete(made, step.Address)
 	}
-	// What is left has no step: checks, and stages that the run has not seen to their end.
+	// What is left has no step: checks, fixes, and stages that the run has not seen to their end.
 	for _, first := range record.Attempts {
 		if attempts := made[first.Address]; attempts != nil {
 			last := attempts[len(attempts)-1]
@@ -166,8 +223,9 @@ func stageTable(record *runRecord) *term.Table {
 			case last.Ending == ledger.Running || last.Ending == ledger.Interrupted:
 				status = term.Status(ledger.Interrupted)
 			}
-			add(last.Address, status, nil, last.Reason)
+			rows = append(rows, workRow{address: last.Address, status: status, why: last.Reason, made: attempts})
+			delete(made, last.Address)
 		}
 	}
-	return table
+	return rows
 }

@@ -26,9 +26,12 @@ func (a *app) whyCommand() *cobra.Command {
 }
 
 func (a *app) why(ctx context.Context, p *project, given string) error {
-	name, err := p.resolve(given, aStage, aGate)
+	name, err := p.resolve(given, aStage, aGate, aModule)
 	if err != nil {
 		return a.whyFile(ctx, p, given, err)
+	}
+	if name, err = p.oneInstance(name); err != nil {
+		return err
 	}
 	step, err := p.ledger.LastStep(p.def.Name, name.address())
 	if err != nil {
@@ -42,7 +45,16 @@ func (a *app) why(ctx context.Context, p *project, given string) error {
 		return a.out.JSON(record)
 	}
 	a.printExplained(record)
-	return nil
+	questions, err := p.ledger.Questions(p.def.Name)
+	for _, question := range questions {
+		if question.Gate == step.Address {
+			a.out.Printf("\n")
+			a.out.Asking(&question)
+			a.out.Exhibits(p.place, p.ledger.Store(), &question)
+			a.out.Answering(p.place, &question, "")
+		}
+	}
+	return err
 }
 
 // explainedStep is a step's record with all that went into its attempt.

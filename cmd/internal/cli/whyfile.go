@@ -83,7 +83,7 @@ func (p *project) publishedAt(ctx context.Context, path string) (*fileRecord, er
 	if err != nil {
 		return nil, err
 	}
-	content, err := p.ledger.Store().Scan(ctx, path)
+	content, err := p.ledger.Store().ScanWhole(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &fileRecord{Publication: *last, State: fileDeleted}, nil
 	}

@@ -53,5 +53,8 @@ func Quote(word string) string {
 	if err != nil {
 		return strconv.Quote(word)
 	}
+	if strings.HasPrefix(quoted, `"`) && strings.Contains(word, "!") { // at a prompt, ! recalls a command even in double quotes
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
 	return quoted
 }

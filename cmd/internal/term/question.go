@@ -58,14 +58,16 @@ func (p *Printer) Exhibits(place Place, results *store.Store, q *ledger.Question
 	}
 }
 
-// Answering prints the commands that answer a question.
-func (p *Printer) Answering(place Place, q *ledger.Question) {
+// Answering prints the commands that answer a question, and then the one that goes on with the run, if that is known.
+func (p *Printer) Answering(place Place, q *ledger.Question, rerun string) {
 	var table Table
 	id := QuestionID(q)
 	table.Add(Plain.Of("yes"), Cyan.Of(place.Command("approve", id)))
 	table.Add(Plain.Of("yes, with your changes"), Cyan.Of(place.Command("approve", id, "--edit")))
 	table.Add(Plain.Of("no"), Cyan.Of(place.Command("reject", id, "-m", "what is wrong")))
-	table.Add(Plain.Of("and then go on"), Cyan.Of(place.Rerun()))
+	if rerun != "" {
+		table.Add(Plain.Of("and then go on"), Cyan.Of(rerun))
+	}
 	p.heading("To answer", 1)
 	p.Table("    ", &table)
 	p.Printf("\n")

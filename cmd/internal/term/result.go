@@ -13,8 +13,8 @@ import (
 // FindingsInFull is how many of a check's findings a report lists.
 const FindingsInFull = 20
 
-// Failure prints all that is known of why a stage failed. logOptions lead baton logs to its attempt.
-func (p *Printer) Failure(place Place, failure event.Failure, logOptions ...string) {
+// failure prints all that is known of why a stage failed. logOptions lead baton logs to its attempt.
+func (p *Printer) failure(place Place, failure event.Failure, logOptions ...string) {
 	problem, more, _ := strings.Cut(failure.Problem, "\n")
 	p.Printf("%s %s\n", Red.Of(failure.Stage+" failed:"), problem)
 	p.Block("  ", Plain.Of(more))
@@ -35,8 +35,8 @@ func (p *Printer) Failure(place Place, failure event.Failure, logOptions ...stri
 	}
 }
 
-// Handover prints what a person needs to take over from a gate.
-func (p *Printer) Handover(place Place, handover event.Handover) {
+// handover prints what a person needs to take over from a gate.
+func (p *Printer) handover(place Place, handover event.Handover) {
 	verb := " stopped:"
 	if handover.Status == ledger.Broken {
 		verb = " is broken:"
@@ -78,6 +78,12 @@ func nextSteps(place Place, handover event.Handover, failing []gates.CheckResult
 			add("read the log of check."+check.Name, place.Command("logs", ShortName(handover.Gate)+"."+check.Name))
 		}
 	}
+	for _, round := range slices.Backward(handover.Rounds) {
+		if round.Stage == "" {
+			add("read the log of fix."+round.Fix, place.Command("logs", handover.Gate+".fix."+round.Fix))
+			break
+		}
+	}
 	if handover.Status == ledger.Broken {
 		add("mend it and go on; no fix was spent on it", place.Rerun())
 		return &steps
@@ -92,9 +98,19 @@ func nextSteps(place Place, handover event.Handover, failing []gates.CheckResult
 // Copies prints the copies that were refused or withheld, and reports whether there were any.
 func (p *Printer) Copies(place Place, copies []event.Copy) bool {
 	var table Table
-	for _, c := range copies {
-		if c.Status == event.Refused || c.Status == event.Withheld {
-			table.Add(Status(c.Status), Plain.Of(place.Path(c.Path)), Plain.Of(CopyDetail(c)))
+	for _, group := range FoldCopies(copies, false) {
+		switch first := group[0]; {
+		case first.Status == event.Withheld && len(group) > 1:
+			_, reason := Sum(group, func(c event.Copy) (string, string) { return c.Output, c.Detail })
+			table.Add(Status(first.Status), Plain.Of(place.Paths(first.Path, len(group))), Plain.Of(reason))
+		case first.Status == event.Withheld || first.Status == event.Refused:
+			for _, c := range group[:min(len(group), Listed)] {
+				table.Add(Status(c.Status), Plain.Of(place.Path(c.Path)), Plain.Of(CopyDetail(c)))
+			}
+			if more := len(group) - Listed; more > 0 {
+				table.Add(Status(first.Status), Plain.Of(fmt.Sprintf("and %d more", more)),
+					Cyan.Of(place.Command(slices.Concat([]string{"plan"}, place.RunArgs, []string{"--all"})...)))
+			}
 		}
 	}
 	p.Table("", &table)

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -85,7 +86,7 @@ func (p *Printer) Rounds(margin string, rounds []gates.Round) {
 	table := Table{Right: []int{3, 4}}
 	for _, round := range rounds {
 		table.Add(Plain.Of(fmt.Sprintf("round %d", round.Number)), Plain.Of("fix."+round.Fix), Status(round.Outcome),
-			Dim.Of(Seconds(round.Seconds)), Dim.Of(Dollars(round.Dollars)), Plain.Of(Join(" with ", round.Stage, round.Change)))
+			Dim.Of(Seconds(round.Seconds)), Dim.Of(Dollars(round.Dollars)), Plain.Of(Join(" with ", cmp.Or(round.Stage, "acts on the world"), round.Change)))
 		table.Below(func() { p.Block(margin+"         ", Dim.Of(describeEffect(round))) })
 	}
 	p.Table(margin, &table)

@@ -81,8 +81,8 @@ func Status[S ~string](status S) Span {
 	return Dim.Of(text)
 }
 
-// ShortName is the least that a command needs to be told of an address: review.speed for gate.review.check.speed.
-func ShortName(address string) string {
-	_, name, _ := strings.Cut(address, ".")
-	return strings.Replace(name, ".check.", ".", 1)
+// FirstLine is text up to its first line break.
+func FirstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }
