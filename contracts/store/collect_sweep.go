@@ -142,6 +142,9 @@ func (s *Store) Results() (results, discarded []string, err error) {
 
 // Discard takes a file or folder out of use in one quick step, and gives the path at which it is left to be deleted.
 func Discard(path string) (string, error) {
+	if strings.HasPrefix(filepath.Base(path), workPrefix) {
+		return path, nil // dead work is out of use already, and is found by its name
+	}
 	aside := filepath.Join(filepath.Dir(path), discardedPrefix+rand.Text())
 	return aside, os.Rename(path, aside)
 }

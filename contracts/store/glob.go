@@ -17,7 +17,7 @@ import (
 
 // Glob returns the files that match pattern, sorted and spelled as on disk, relative to root unless the
 // pattern is absolute. Composed and decomposed accents match each other. It never enters the folders in
-// skip, .baton or .git, and never gives a .env file.
+// skip, .baton, .git or __pycache__, and never gives a .env file.
 func Glob(root, pattern string, skip ...string) ([]string, error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf(`%q is not a valid glob: close each [ and {, or put \ before one that is part of a name`, pattern)
@@ -134,8 +134,11 @@ func Spelling(path string) (string, bool) {
 		return path, false
 	}
 	name := filepath.Base(path)
-	if _, err := StampOf(filepath.Join(dir, name)); err == nil {
-		return filepath.Join(dir, name), true
+	// Only a name that mixes the two forms needs the folder listed.
+	for _, spelled := range []string{name, norm.NFD.String(name), norm.NFC.String(name)} {
+		if _, err := StampOf(filepath.Join(dir, spelled)); err == nil {
+			return filepath.Join(dir, spelled), true
+		}
 	}
 	name = norm.NFC.String(name)
 	entries, _ := os.ReadDir(dir) // nothing can be found in what cannot be listed

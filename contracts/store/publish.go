@@ -85,7 +85,7 @@ func (s *Store) checkReplaceable(dest string, next contracts.Manifest) error {
 			}
 		}
 		succeeds := func(newer contracts.Entry) bool { return EntryPath(dest, newer) == path }
-		if isLeftOut(entry.Name(), folder) && !slices.ContainsFunc(next, succeeds) {
+		if isProtected(entry.Name(), folder) && !slices.ContainsFunc(next, succeeds) {
 			return fmt.Errorf("that would delete %s; move it away or publish somewhere else", path)
 		}
 		return nil

@@ -52,7 +52,7 @@ func IsGone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrChanged) || errors.Is(err, ErrNotContent)
 }
 
-// Put moves a file or folder that nothing writes to any more into the store, from the same file system.
+// Put moves a file or folder that nothing writes to any more into the store. From another file system it is copied.
 func (s *Store) Put(ctx context.Context, path, name string) (contracts.Content, error) {
 	list, err := s.detach(ctx, path)
 	if err != nil {
@@ -72,7 +72,10 @@ func (s *Store) Put(ctx context.Context, path, name string) (contracts.Content, 
 	}
 	digest := list.manifest.Digest()
 	content := contracts.Content{Path: s.Path(name, digest), Digest: digest, Manifest: list.manifest}
-	if err := s.install(ctx, path, name, content); err != nil {
+	if err = s.install(ctx, path, name, content); errors.Is(err, unix.EXDEV) {
+		err = s.installCopy(ctx, path, name, content)
+	}
+	if err != nil {
 		return contracts.Content{}, fmt.Errorf("cannot store %s: %w", name, err)
 	}
 	return content, nil
@@ -150,13 +153,17 @@ func (s *Store) replaceWithCopy(ctx context.Context, path string) error {
 // seal makes a file read-only and fills in its digest.
 func seal(ctx context.Context, root string, entry *contracts.Entry, stamp Stamp) (err error) {
 	path := EntryPath(root, *entry)
-	if err := unix.Chmod(path, permissions(*entry)&^0o222); err != nil {
-		return pathError("chmod", path, err)
+	if err := makeReadOnly(path, *entry); err != nil {
+		return err
 	}
 	if entry.Digest, err = HashFile(ctx, path); err != nil {
 		return err
 	}
 	return backdate(path, stamp)
+}
+
+func makeReadOnly(path string, entry contracts.Entry) error {
+	return pathError("chmod", path, unix.Chmod(path, permissions(entry)&^0o222))
 }
 
 func (s *Store) install(ctx context.Context, from, name string, content contracts.Content) error {
@@ -186,6 +193,36 @@ func (s *Store) install(ctx context.Context, from, name string, content contract
 	}
 	s.remember(content.Path, content.Manifest)
 	return nil
+}
+
+// installCopy completes a copy in the state folder first, so that the result still appears in one step.
+func (s *Store) installCopy(ctx context.Context, from, name string, content contracts.Content) (err error) {
+	if _, err := s.Get(ctx, name, content.Digest); err == nil {
+		return Remove(from)
+	}
+	work, err := s.OpenWork("")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, work.Close()) }()
+	staging := work.Dir + "/copy"
+	err = Rebuild(ctx, contracts.Content{Path: from, Manifest: content.Manifest}, staging, func(source, dest string, entry contracts.Entry) error {
+		if err := s.CopyFile(ctx, source, dest, entry); err != nil {
+			return err
+		}
+		stamp, err := StampOf(dest)
+		if err != nil {
+			return err
+		}
+		return errors.Join(makeReadOnly(dest, entry), backdate(dest, stamp))
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.install(ctx, staging, name, content); err != nil {
+		return err
+	}
+	return Remove(from)
 }
 
 // remember caches the digests of backdated files that baton has just put at root.

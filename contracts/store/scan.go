@@ -20,8 +20,8 @@ import (
 
 // Scan describes the file or folder at path, reading only files whose stamps are new. It follows a link
 // at the top and links that lead out of the folder. A folder of the user's is described without the state
-// folder, .baton and .git folders, and .env files; one in the state folder, such as a result, is described
-// whole. The error wraps fs.ErrNotExist only if nothing is at path.
+// folder, .baton, .git and __pycache__ folders, and .env files; one in the state folder or a work folder is
+// described whole. The error wraps fs.ErrNotExist only if nothing is at path.
 func (s *Store) Scan(ctx context.Context, path string) (contracts.Content, error) {
 	return s.scan(ctx, path, s.holds)
 }
@@ -34,7 +34,7 @@ func (s *Store) ScanWhole(ctx context.Context, path string) (contracts.Content, 
 func always(string) bool { return true }
 
 func (s *Store) holds(path string) bool {
-	if Within(s.dir, path) {
+	if Within(s.dir, path) || s.isInWork(path) {
 		return true
 	}
 	resolved, err := filepath.EvalSymlinks(s.dir)
@@ -249,8 +249,13 @@ func (l *listing) targetWithin(link place) (string, bool) {
 	return target, err == nil && identify(&literal) == identify(&actual)
 }
 
-// isLeftOut names what is not content in a folder of the user's: baton's state, a repository's history, and secrets.
+// isLeftOut names what is not content in a folder of the user's. Python rewrites its bytecode whenever it likes.
 func isLeftOut(name string, folder bool) bool {
+	return isProtected(name, folder) || folder && name == "__pycache__"
+}
+
+// isProtected names baton's state, a repository's history, and secrets.
+func isProtected(name string, folder bool) bool {
 	if strings.HasPrefix(name, stagingPrefix) {
 		return true
 	}

@@ -28,7 +28,8 @@ type Store struct {
 	reading turns[string] // by path, so that a file is hashed once however many ask
 	locking turns[int64]  // by offset, since a process does not exclude itself from its own lock file
 
-	using openUses
+	using   openUses
+	working sync.Map // its keys are the open work folders
 
 	mu    sync.Mutex
 	locks *os.File

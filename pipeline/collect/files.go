@@ -2,19 +2,12 @@ package collect
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
-	"baton/contracts"
 	"baton/contracts/store"
 )
-
-// workPrefix starts the name of a runner's work folder, and workLock is what the runner holds while it lives.
-const workPrefix = "baton-runner-"
-
-func workLock(name string) contracts.Digest { return contracts.DigestOfFields("work area", name) }
 
 // file is a file or folder that baton made in the state folder.
 type file struct {
@@ -120,16 +113,9 @@ func (l *listing) listScratch(st *store.Store) error {
 }
 
 func (l *listing) listWork(st *store.Store) error {
-	return l.listFolder(st, "work", &l.leftovers, func(name string) bool {
-		if !strings.HasPrefix(name, workPrefix) {
-			return false
-		}
-		held, err := st.Locked(workLock(name))
-		if err != nil || held {
-			return false
-		}
-		// A runner that has ended well has removed it.
-		_, err = os.Lstat(filepath.Join(st.Dir(), "work", name))
-		return err == nil
-	})
+	dead, err := st.DeadWork()
+	for _, path := range dead {
+		l.add(&l.leftovers, path)
+	}
+	return err
 }
