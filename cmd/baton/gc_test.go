@@ -122,9 +122,21 @@ stage "late" {
 	if work, _ := filepath.Glob(p.dir + "/.baton/work/*"); len(work) != 1 || !strings.Contains(during, "Freed no files") || !strings.Contains(during, "pinned") {
 		t.Errorf("with the work folders %v:\n%s", work, during)
 	}
+	links, _ := filepath.Glob(p.dir + "/.baton/work/*/elsewhere")
+	folder, err := filepath.EvalSymlinks(strings.Join(links, ""))
+	storetest.Must(t, err)
+	copied := project{t, t.TempDir()}
+	p.launch("cp", "-RP", ".baton", "baton.hcl", copied.dir).wantStatus(0)
+	copied.gc().wantStatus(0)
+	if _, err := os.Stat(folder); err != nil {
+		t.Errorf("gc in a copy of the project took the live run's folder: %v", err)
+	}
 	storetest.Must(t, run.cmd.Process.Kill())
 	run.wantStatus(-1).wantNoSurvivor()
 	p.gc().wantStatus(0)
+	if _, err := os.Stat(folder); err == nil {
+		t.Errorf("gc left %s", folder)
+	}
 	if left, _ := filepath.Glob(p.dir + "/.baton/*/*"); len(left) > 0 {
 		t.Errorf("gc left %v", left)
 	}

@@ -84,7 +84,7 @@ func (p project) launch(program string, args ...string) *process {
 	started := &process{t: p.t, cmd: exec.CommandContext(p.t.Context(), program, args...), pipe: bufio.NewReader(reader)}
 	cmd := started.cmd
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, &started.stdout, &started.stderr
-	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "BATON_STATE=", "PROJECT="+p.dir)
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "BATON_STATE=", "PROJECT="+p.dir, "TMPDIR="+p.t.TempDir())
 	cmd.ExtraFiles = []*os.File{9 - 3: writer}
 	storetest.Must(p.t, cmd.Start())
 	return started

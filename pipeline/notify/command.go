@@ -16,7 +16,7 @@ import (
 const messageVariable = "BATON_MESSAGE"
 
 func (n Notifier) runCommand(ctx context.Context, name string, run int64, task *pipeline.Task, message string, timeout time.Duration) error {
-	files, err := local.ProjectFiles(ctx, n.Ledger.Store(), n.Definition.Dir, n.Definition.Tools, task.Command.Words, task.Uses, nil)
+	files, err := local.ProjectFiles(ctx, n.Ledger.Store(), n.Definition.Dir, n.Definition.Tools, task.Command, task.Uses, nil)
 	if err != nil {
 		return err
 	}

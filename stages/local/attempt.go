@@ -63,6 +63,7 @@ func (a *attempt) carryOut(ctx context.Context) (result stages.Result, err error
 		result.Tail = lastLines(printed)
 		if result.Ending == stages.Crashed {
 			result.Hint = a.masker.String(a.hint(printed, exit.Code))
+			result.Unequipped = a.isUnequipped(printed, exit.Code)
 		}
 	}
 	return result, context.Cause(ctx)

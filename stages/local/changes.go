@@ -54,9 +54,6 @@ func (a *attempt) sourceChanged(l *laid) {
 	case linked:
 		a.breach(contracts.SourceChanged, name, "%s changed while %s ran, so the result is not kept; run again once nothing writes to it. If the command changed %s: %s",
 			l.Origin, a.Owner, l.At, writeElsewhere)
-	case l.At == "":
-		a.breach(contracts.SourceChanged, name, "%s changed while %s ran, so the result is not kept. A file that a command names is tracked; if the command writes it, use publish or a redirection, or pass the path in env",
-			l.Origin, a.Owner)
 	default:
 		a.breach(contracts.SourceChanged, name, "%s changed while %s ran, so the result is not kept; run again once nothing writes to it", l.Origin, a.Owner)
 	}

@@ -9,6 +9,7 @@ import (
 	"baton/contracts"
 	"baton/stages"
 	"baton/stages/local"
+	"baton/stages/script"
 )
 
 // writeLarge makes a sparse file just past the size up to which inputs are copied.
@@ -95,7 +96,7 @@ func TestChangedInputs(t *testing.T) {
 		t.Error("the command ran on content that its key does not name")
 	}
 	tracked := stages.Attempt{Command: shell(`printf x >>"$SOURCE"`), Env: stale.Env, Files: []stages.File{f.file("d/a", "")}}
-	f.wantBreach(tracked, contracts.SourceChanged, "tracked")
+	f.succeed(tracked)
 }
 
 func TestLargeInputsAreSharedAndStayCached(t *testing.T) {
@@ -128,7 +129,8 @@ func TestProjectFiles(t *testing.T) {
 		f.write(name, "x")
 	}
 	find := func(words, uses []string) (string, error) {
-		files, err := local.ProjectFiles(t.Context(), f.Store, f.ProjectDir, f.Tools, words, uses, []string{"out/result.txt", "mixed/result.txt"})
+		patterns := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.ContainsAny(word, "*[{") })
+		files, err := local.ProjectFiles(t.Context(), f.Store, f.ProjectDir, f.Tools, script.Command{Words: words, Patterns: patterns}, uses, []string{"out/result.txt", "mixed/result.txt"})
 		var names []string
 		for _, file := range files {
 			names = append(names, file.At+strings.Repeat("(tracked)", strings.Count(file.Origin, f.ProjectDir)))
@@ -144,8 +146,11 @@ func TestProjectFiles(t *testing.T) {
 		{"", "lib lib/*.py", "lib"},
 		{"out/ out/result.txt mixed/", "", "mixed/keep.txt"},
 		{". ./ .. ../ / in/a.txt previous/ .env ./.env .git .git/HEAD .venv/bin/x.py .baton/x.py", "", ""},
-		{"/dev/null /proc/self/status /bin/sh " + f.ProjectDir + "/lib " + f.ProjectDir + "/.env", "", ""},
+		{"/dev/null /proc/self/status /bin/sh " + f.ProjectDir + " /usr " + f.ProjectDir + "/.env", "", ""},
 		{f.ProjectDir + "/run.sh", "", "(tracked)"},
+		{f.ProjectDir + "/lib", "", "(tracked)"},
+		{"*.py ./*.sh", "", ""},
+		{"{run,none}.sh", "", "run.sh"},
 		{"caf\u00e9.txt", "", "caf\u00e9.txt"},
 		{"../shared/s.sh ../project/run.sh", "", "../shared/s.sh run.sh"},
 	} {
@@ -167,7 +172,7 @@ func TestFilesAboveTheProjectAndOddNames(t *testing.T) {
 	f.write(odd, "odd")
 	f.write("a.txt", "a")
 	argv := []string{"../shared/s.sh", odd, "in/a.txt"}
-	files, err := local.ProjectFiles(t.Context(), f.Store, f.ProjectDir, f.Tools, argv, nil, nil)
+	files, err := local.ProjectFiles(t.Context(), f.Store, f.ProjectDir, f.Tools, script.Command{Words: argv}, nil, nil)
 	must(t, err)
 	attempt := stages.Attempt{Files: files, Inputs: f.input("a.txt", "in/a.txt")}
 	attempt.Command.Argv = argv

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,22 +16,26 @@ import (
 	"baton/stages/secrets"
 )
 
-type hintPatterns struct{ quoted, word, python, node, unset, variable *regexp.Regexp }
+type hintPatterns struct{ quoted, word, python, node, golang, absentBefore, absentAfter, unset, variable *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() hintPatterns {
 	return hintPatterns{
-		quoted:   regexp.MustCompile("['\"`‘“]([^'\"`’”\n]+)['\"`’”]|: ([^:\n'\"`‘“]+): "),
-		word:     regexp.MustCompile("([^\\s'\"`‘’“”:,;()<>\\[\\]]+)"),
-		python:   regexp.MustCompile(`No module named '?([\w.]+)|cannot import name '(\w+)'`),
-		node:     regexp.MustCompile(`Cannot find module '([^']+)'`),
-		unset:    regexp.MustCompile(`(?im)^.*(?:unbound|unset|not set|KeyError|missing|required|undefined|not defined|must be|empty|environment|: \w+: ).*$`),
-		variable: regexp.MustCompile(`\b([A-Z][A-Z0-9_]+)\b|(\w+): (?:unbound variable|parameter)|KeyError: '(\w+)'`),
+		quoted: regexp.MustCompile("['\"`‘“]([^'\"`’”\n]+)['\"`’”]|: ([^:\n'\"`‘“]+): "),
+		word:   regexp.MustCompile("([^\\s'\"`‘’“”:,;()<>\\[\\]]+)"),
+		python: regexp.MustCompile(`No module named '?([\w.]+)|cannot import name '(\w+)'`),
+		node:   regexp.MustCompile(`Cannot find module '([^']+)'`),
+		golang: regexp.MustCompile(`package (\S+) is not in |no required module provides package ([^\s;:]+)`),
+		// The name must stand right by the complaint, since a check's findings name files too.
+		absentBefore: regexp.MustCompile(`(?i)(?:['"‘]([^'"’\n]+)['"’]|([^\s:'"]+))(?:: no such file or directory|: not found| file not found)`),
+		absentAfter:  regexp.MustCompile(`(?i)(?:no such file or directory(?::|, \w+| --)|can(?:not|'t) open(?: file| perl script)?) (?:['"‘]([^'"’\n]+)['"’]|([^\s:'"]+))`),
+		unset:        regexp.MustCompile(`(?im)^.*(?:unbound|unset|not set|KeyError|missing|required|undefined|not defined|must be|empty|environment|: \w+: ).*$`),
+		variable:     regexp.MustCompile(`\b([A-Z][A-Z0-9_]+)\b|(\w+): (?:unbound variable|parameter)|KeyError: '(\w+)'`),
 	}
 })
 
 // hint guesses from what a failed command printed why it might work outside baton and not here.
 func (a *attempt) hint(printed string, code int) string {
-	hints := []string{a.scriptHint(printed, code), a.usesHint(printed), a.environmentHint(printed)}
+	hints := []string{a.scriptHint(printed, code), a.usesHint(printed), a.repositoryHint(printed), a.environmentHint(printed)}
 	return strings.Join(slices.DeleteFunc(hints, func(hint string) bool { return hint == "" }), "\n")
 }
 
@@ -75,60 +77,11 @@ func firstLine(path string) []byte {
 	return line
 }
 
-func (a *attempt) usesHint(printed string) string {
-	var outputs, missing []string
-	for _, output := range a.Outputs {
-		outputs = append(outputs, output.At)
-	}
-	project := newProject(a.Store.Dir(), a.ProjectDir, a.Tools, outputs)
-	for _, name := range a.mentioned(printed) {
-		if path.IsAbs(name) {
-			if !strings.HasPrefix(name, a.slot.dir+"/") {
-				continue
-			}
-			name, _ = filepath.Rel(a.dir, name)
-		}
-		if name = path.Clean(name); !exists(a.path(name)) && project.add(name) {
-			if isFolder(resolve(a.ProjectDir, name)) {
-				name += "/**"
-			}
-			missing = append(missing, name)
-		}
-	}
-	if len(missing) == 0 {
+func (a *attempt) repositoryHint(printed string) string {
+	if !strings.Contains(strings.ToLower(printed), "not a git repository") {
 		return ""
 	}
-	return "The command starts in a folder that holds only the project files it names. If it needs more, add: uses = " + list(missing)
-}
-
-// mentioned lists the paths that the text names, and those at which the modules that it misses could lie.
-func (a *attempt) mentioned(printed string) []string {
-	names := captures(patterns().quoted, printed)
-	for _, word := range captures(patterns().word, printed) {
-		if word = strings.TrimRight(word, "."); strings.ContainsAny(word, "/.") {
-			names = append(names, word)
-		}
-	}
-	searched := []string{"."}
-	for _, file := range a.Files {
-		if file.At != "" {
-			searched = append(searched, path.Dir(file.At))
-		}
-	}
-	slices.Sort(searched)
-	for _, dir := range slices.Compact(searched) {
-		for _, module := range captures(patterns().python, printed) {
-			module = path.Join(dir, strings.ReplaceAll(module, ".", "/"))
-			names = append(names, module+".py", module)
-		}
-		for _, module := range captures(patterns().node, printed) {
-			if !path.IsAbs(module) {
-				module = path.Join(dir, module)
-			}
-			names = append(names, module, module+".js", module+".cjs", module+".mjs", module+".ts", module+".json")
-		}
-	}
-	return names
+	return `The command starts outside the project. To read its repository, write git -C "$BATON_PROJECT" and set cache = false.`
 }
 
 func (a *attempt) environmentHint(printed string) string {

@@ -22,7 +22,7 @@ const (
 	rereadLimit = 32 << 20
 )
 
-// laid is a file or folder in the attempt's folder, or one that is only tracked.
+// laid is a file or folder in the attempt's folder.
 type laid struct {
 	stages.File
 	input *stages.Input // nil for a project file or an earlier result
@@ -66,9 +66,12 @@ func (a *attempt) layInput(ctx context.Context, input *stages.Input) error {
 }
 
 func (a *attempt) layFile(ctx context.Context, file stages.File) error {
+	if file.At == "" {
+		return nil // the command may write it; the key holds what it was, so a change means a rerun
+	}
 	l := &laid{File: file}
 	// It can be there already where the file system takes two spellings for one name.
-	if file.At == "" || exists(a.path(file.At)) {
+	if exists(a.path(file.At)) {
 		a.laid = append(a.laid, l)
 		_, err := a.checkSource(ctx, l)
 		return err
@@ -148,13 +151,13 @@ func (a *attempt) takeDown(ctx context.Context) {
 			}
 			if root == nil {
 				var err error
-				if root, err = os.OpenRoot(a.area.dir); err != nil {
+				if root, err = os.OpenRoot(a.area.Dir); err != nil {
 					return
 				}
 				defer root.Close() //nolint:gocritic // runs once
 			}
 			// If this fails the link goes with its folder, and its source is read once more.
-			_ = a.Store.Relink(ctx, file.source, func() error { return root.Remove(file.path[len(a.area.dir)+1:]) })
+			_ = a.Store.Relink(ctx, file.source, func() error { return root.Remove(file.path[len(a.area.Dir)+1:]) })
 		}
 	}
 }

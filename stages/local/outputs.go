@@ -110,7 +110,7 @@ func (a *attempt) movable(i int) (string, error) {
 func (a *attempt) leftInstead(wanted stages.Output) string {
 	claimed := map[string]bool{}
 	for _, l := range a.laid {
-		claimed[a.path(l.At)] = l.At != ""
+		claimed[a.path(l.At)] = true
 	}
 	for _, output := range a.Outputs {
 		claimed[a.path(output.At)] = true

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,28 +15,26 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"baton/contracts"
 	"baton/contracts/store"
 	"baton/stages"
+	"baton/stages/script"
 )
 
 // longestPath keeps a script or a document that is passed as a word from being tried as a name.
 const longestPath = 4096
 
-// ProjectFiles returns the files and folders that a command's words and its uses globs name, sorted.
-// A file named by absolute path has no At. Outputs are given by their At.
-func ProjectFiles(ctx context.Context, st *store.Store, projectDir string, tools, words, uses, outputs []string) ([]stages.File, error) {
-	p := newProject(st.Dir(), projectDir, tools, outputs)
-	for _, word := range words {
-		p.addWord(word)
-		if _, value, ok := strings.Cut(word, "="); ok { // --config=conf/a.toml
-			p.addWord(value)
-		}
-	}
+// ProjectFiles returns the files and folders that a command's words and its uses globs name, sorted. One named by
+// absolute path has no At. None is, or holds, one of own: the outputs, by their At, and the paths that they are published at.
+func ProjectFiles(ctx context.Context, st *store.Store, projectDir string, tools []string, command script.Command, uses, own []string) ([]stages.File, error) {
+	p := newProject(st.Dir(), projectDir, tools, own)
 	for _, pattern := range uses {
 		if err := p.addUses(pattern); err != nil {
 			return nil, err
 		}
 	}
+	p.addCommand(command)
+	p.addEditables(tools, command.Words)
 	var files []stages.File
 	for _, name := range slices.Sorted(maps.Keys(p.found)) {
 		if p.inFoundFolder(name) {
@@ -45,8 +44,14 @@ func ProjectFiles(ctx context.Context, st *store.Store, projectDir string, tools
 		var err error
 		file.Content, err = st.Scan(ctx, p.found[name])
 		if path.IsAbs(name) {
-			if file.At = ""; errors.Is(err, fs.ErrPermission) {
+			file.At = ""
+			denied := errors.Is(err, fs.ErrPermission)
+			if denied && !isFolder(p.found[name]) {
 				continue // the command cannot read it either, unless as another user
+			}
+			if denied || store.IsGone(err) {
+				// Such as a log that another stage is writing. What cannot be told counts as changed.
+				file.Content.Digest, err = contracts.DigestOfFields(rand.Text()), nil
 			}
 		}
 		if err != nil {
@@ -64,23 +69,56 @@ type project struct {
 	found  map[string]string // from the name that the command uses to the path on disk
 }
 
-func newProject(stateDir, dir string, tools, outputs []string) *project {
+func newProject(stateDir, dir string, tools, own []string) *project {
 	p := &project{dir: filepath.Clean(dir), barred: []string{stateDir}, found: map[string]string{}}
-	for _, name := range slices.Concat([]string{inputFolder, previousFolder}, tools, outputs) {
+	for _, name := range slices.Concat([]string{inputFolder, previousFolder}, tools, own) {
 		p.barred = append(p.barred, resolve(dir, name))
+	}
+	// A command may name the project by its path with the links resolved.
+	if root := resolveLinks(p.dir); root != p.dir {
+		for _, barred := range p.barred {
+			if store.Within(p.dir, barred) {
+				p.barred = append(p.barred, root+strings.TrimPrefix(barred, p.dir))
+			}
+		}
 	}
 	return p
 }
 
-func (p *project) addWord(word string) {
-	if len(word) > longestPath || !strings.ContainsAny(word, "/.") || p.add(word) || !isGlob(word) {
-		return
+func (p *project) addCommand(command script.Command) {
+	for _, target := range command.Targets {
+		if path.IsAbs(target) { // it is written where it lies, so it must not come in with a folder or a pattern
+			p.barred = append(p.barred, path.Clean(target))
+		}
 	}
-	// Most words that look like globs are patterns for some other program, so a fault in one is no error.
-	if base, _ := doublestar.SplitPattern(path.Clean(word)); base != "/" && !isVolatile(base) && !p.isBarred(base) {
-		_, _ = p.addGlob(word)
+	for _, word := range command.Words {
+		p.addWord(word)
+		if _, value, ok := strings.Cut(word, "="); ok { // --config=conf/a.toml
+			p.addWord(value)
+		}
+	}
+	for _, pattern := range command.Patterns {
+		base, _ := doublestar.SplitPattern(path.Clean(pattern))
+		if mayBeName(pattern) && !isFolderless(pattern) && base != "/" && !isVolatile(base) && !p.isBarred(base) {
+			_, _ = p.addGlob(pattern) // the shell passes on a faulty pattern as text
+		}
 	}
 }
+
+func (p *project) addWord(word string) {
+	if mayBeName(word) {
+		p.add(word)
+	}
+}
+
+func mayBeName(word string) bool { return len(word) <= longestPath && strings.ContainsAny(word, "/.") }
+
+// isFolderless reports whether a pattern is like *.csv, which most often means files that the command has made itself.
+func isFolderless(pattern string) bool {
+	return hasWildcard(pattern) && !strings.Contains(path.Clean(pattern), "/")
+}
+
+func hasWildcard(word string) bool { return strings.ContainsAny(word, "*?[") }
 
 func (p *project) addUses(pattern string) error {
 	if p.add(pattern) {
@@ -95,12 +133,10 @@ func (p *project) addUses(pattern string) error {
 	case isFolder(resolve(p.dir, pattern)) && !p.isBarred(pattern):
 		return fmt.Errorf("uses %q names a folder that cannot be laid in whole; name files in it, such as %q", pattern, path.Join(pattern, "**"))
 	case exists(resolve(p.dir, pattern)):
-		return fmt.Errorf("uses %q names something that is never laid in: .env, .git, tools, outputs, in/, previous/, system files or the state folder; remove it (for .env, list the names in secrets)", pattern)
+		return fmt.Errorf("uses %q names something that is never laid in: .env, .git, __pycache__, tools, outputs and their published copies, in/, previous/, system files or the state folder; remove it (for .env, list the names in secrets)", pattern)
 	}
 	return fmt.Errorf("uses %q matches no file in %s; correct it or remove it", pattern, p.dir)
 }
-
-func isGlob(word string) bool { return strings.ContainsAny(word, "*?[{") }
 
 func (p *project) addGlob(pattern string) (found bool, err error) {
 	matches, err := store.Glob(p.dir, pattern, p.barred...)
@@ -128,23 +164,35 @@ func (p *project) add(name string) bool {
 	if !ok {
 		return false
 	}
-	if path.IsAbs(name) {
-		info, err := os.Stat(source)
-		if err != nil || !info.Mode().IsRegular() || isSystemProgram(at, info) && !store.Within(p.dir, at) {
-			return false
-		}
-		p.found[name] = source
-		return true
-	}
-	if climb(name) > strings.Count(p.dir, "/") {
+	if path.IsAbs(name) && !p.canWatch(source) || !path.IsAbs(name) && climb(name) > strings.Count(p.dir, "/") {
 		return false
 	}
 	if slices.ContainsFunc(p.barred, func(barred string) bool { return store.Within(at, barred) }) {
 		return p.addEach(name, source)
 	}
-	name, _ = filepath.Rel(p.dir, at) // both are absolute; ../project/a is a
+	if !path.IsAbs(name) {
+		name, _ = filepath.Rel(p.dir, at) // both are absolute; ../project/a is a
+	}
 	p.found[name] = source
 	return true
+}
+
+// canWatch reports whether what a command names by absolute path is tracked.
+func (p *project) canWatch(source string) bool {
+	info, err := os.Stat(source)
+	if err != nil {
+		return false
+	}
+	if info.IsDir() {
+		return p.holds(source)
+	}
+	return info.Mode().IsRegular() && (!isSystemProgram(source, info) || p.holds(source))
+}
+
+// holds reports whether an absolute path lies below the project's folder.
+func (p *project) holds(at string) bool {
+	resolved, root := resolveLinks(at), resolveLinks(p.dir)
+	return resolved != root && (store.Within(p.dir, at) || store.Within(root, resolved))
 }
 
 // addEach takes what is in a folder that cannot be taken whole.

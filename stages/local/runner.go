@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -53,9 +54,19 @@ func (r *Runner) Run(ctx context.Context, spec stages.Attempt) (stages.Result, e
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		err = fmt.Errorf("the disk that holds %s is full; free some space and run again: %w", r.opts.Store.Dir(), err)
+		err = fmt.Errorf("the disk that holds %s is full; free some space and run again: %w", r.fullFolder(err), err)
 	}
 	return stages.Result{Told: result.Told, Duration: result.Duration}, err
+}
+
+// fullFolder names the folder that a write failed in, since attempts may lie on another disk than the state folder.
+func (r *Runner) fullFolder(err error) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && r.shared != nil && store.Within(r.shared.area.Dir, failed.Path) {
+		return filepath.Dir(r.shared.area.Dir)
+	}
+	return r.opts.Store.Dir()
 }
 
 func (r *Runner) run(ctx context.Context, spec stages.Attempt) (stages.Result, error) {
@@ -87,12 +98,12 @@ func (r *Runner) open() (*shared, error) {
 	if r.shared != nil {
 		return r.shared, nil
 	}
-	area, err := openWorkArea(r.opts.Store)
+	area, err := openWorkArea(r.opts.Store, r.opts.ProjectDir)
 	if err != nil {
 		return nil, err
 	}
 	auditor := readaudit.New()
-	supervisor, err := process.NewSupervisor(area.dir, auditor.SlowToClose()...)
+	supervisor, err := process.NewSupervisor(area.Dir, auditor.SlowToClose()...)
 	if err != nil {
 		auditor.Close()
 		return nil, errors.Join(err, area.close())

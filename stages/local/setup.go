@@ -46,6 +46,10 @@ func (a *attempt) setUp(ctx context.Context) error {
 			return err
 		}
 	}
+	a.setenv("BATON_PROJECT", a.ProjectDir)
+	// The state folder is listed for the sake of $BATON_SCRATCH.
+	const ceiling = "GIT_CEILING_DIRECTORIES"
+	a.setenv(ceiling, strings.TrimSuffix(a.slot.dir+":"+a.Store.Dir()+":"+getenv(a.env, ceiling), ":"))
 	return a.offerFiles()
 }
 

@@ -1,16 +1,12 @@
 package local
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 
-	"baton/contracts"
 	"baton/contracts/store"
 )
 
@@ -20,13 +16,9 @@ const (
 	previousFolder = "previous"
 )
 
-// areaPrefix keeps a sweep away from the user's own files, should the state folder be one that has a "work" already.
-const areaPrefix = "baton-runner-"
-
-// workArea is one runner's part of the state folder. Its lock tells other runners that it is in use.
+// workArea is where one runner's attempts lie.
 type workArea struct {
-	dir      string
-	unlock   func()
+	*store.Work
 	sweeping sync.WaitGroup
 
 	mu   sync.Mutex
@@ -54,48 +46,34 @@ func (s *slot) file(name string) string {
 	return s.dir + "/" + name
 }
 
-func workLock(name string) contracts.Digest { return contracts.DigestOfFields("work area", name) }
-
-func openWorkArea(st *store.Store) (*workArea, error) {
-	name := areaPrefix + rand.Text()[:12]
-	unlock, ok, err := st.TryLock(workLock(name))
+func openWorkArea(st *store.Store, projectDir string) (*workArea, error) {
+	parent, err := choosePlace(st.Dir(), projectDir)
 	if err != nil {
 		return nil, err
 	}
-	if !ok {
-		return nil, fmt.Errorf("the work folder %s is in use", name)
-	}
-	state, err := filepath.EvalSymlinks(st.Dir()) // so that paths compare equal to what commands print
-	area := &workArea{dir: filepath.Join(state, "work", name), unlock: unlock}
-	if err == nil {
-		err = os.MkdirAll(area.dir, 0o777)
-	}
+	work, err := st.OpenWork(parent)
 	if err != nil {
-		unlock()
 		return nil, err
 	}
-	area.sweeping.Go(func() { sweep(st, filepath.Dir(area.dir)) })
+	area := &workArea{Work: work}
+	area.sweeping.Go(func() { sweep(st) })
 	return area, nil
 }
 
-// sweep removes the work areas of dead processes. What it cannot remove waits for the next runner.
-func sweep(st *store.Store, dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), areaPrefix) {
-			continue
-		}
-		if unlock, ok, _ := st.TryLock(workLock(entry.Name())); ok {
-			_ = store.Remove(filepath.Join(dir, entry.Name()))
-			unlock()
+// sweep removes the work folders of dead processes. What it cannot remove waits for the next runner.
+func sweep(st *store.Store) {
+	dead, _ := st.DeadWork()
+	stuck := ""
+	for _, path := range dead {
+		if filepath.Base(path) != stuck && store.Remove(path) != nil {
+			stuck = filepath.Base(path) // its entry has the same name, and stays too
 		}
 	}
 }
 
 func (w *workArea) close() error {
-	defer w.unlock()
 	w.sweeping.Wait()
-	return store.Remove(w.dir)
+	return w.Close()
 }
 
 func (w *workArea) take() (*slot, error) {
@@ -107,7 +85,7 @@ func (w *workArea) take() (*slot, error) {
 		return slot, nil
 	}
 	w.made++
-	s := &slot{dir: w.dir + "/" + strconv.Itoa(w.made), hasInputs: true}
+	s := &slot{dir: w.Dir + "/" + strconv.Itoa(w.made), hasInputs: true}
 	w.mu.Unlock()
 	err := os.Mkdir(s.dir, 0o777)
 	for i, dir := range []string{s.folder(), s.scratch(), s.inputs()} {

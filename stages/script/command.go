@@ -9,6 +9,10 @@ type Command struct {
 	// Words are the command's words whose text is known before it runs, less redirection targets.
 	// Those that name project files are laid in and tracked.
 	Words []string `json:"-"`
+	// Patterns are those of Words that the shell expands, with what was quoted in them escaped.
+	Patterns []string `json:"-"`
+	// Targets are the files that redirections write, as far as they are known before the command runs.
+	Targets []string `json:"-"`
 	// Text is the command as a person would type it, with its values quoted in place. It is for display only.
 	Text string `json:"-"`
 }

@@ -42,6 +42,10 @@ func (a *analysis) redirect(r *syntax.Redirect, s scope) *flow {
 		return w.flow
 	case syntax.DplIn, syntax.DplOut:
 		a.demand(w.flow, asDescriptor)
+	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
+		if !w.dynamic {
+			a.targets = append(a.targets, w)
+		}
 	case syntax.RdrIn:
 		a.mention(w)
 		if w.stream {

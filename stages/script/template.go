@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -28,6 +29,7 @@ type Template struct {
 	texts     []string // the text around the holes: one more than there are holes
 	holes     []hole
 	words     []word // those that may name a file
+	targets   []word // of redirections that write
 	plain     bool   // words is the whole command, and it needs no shell
 	calls     []call // those whose meaning depends on the values
 	functions map[string]bool
@@ -110,18 +112,29 @@ func (t *Template) Bind(values []Value) (Command, error) {
 			return Command{}, err
 		}
 	}
-	var words []string
+	var words, patterns, targets []string
 	for _, w := range t.words {
-		words = w.expand(words, values)
+		if words = w.expand(words, values); w.pattern {
+			patterns = w.expand(patterns, values)
+		}
+	}
+	written := map[string]bool{}
+	for _, w := range t.targets {
+		targets = w.expand(targets, values)
+	}
+	for _, target := range targets {
+		written[path.Clean(target)] = true
 	}
 	if t.plain {
 		return FromList(words)
 	}
 	return Command{
-		Script: t.render(values, hole.reference),
-		Values: values,
-		Words:  withOptionValues(words),
-		Text:   strings.TrimSpace(t.render(values, hole.display)),
+		Script:   t.render(values, hole.reference),
+		Values:   values,
+		Words:    slices.DeleteFunc(withOptionValues(words), func(w string) bool { return written[path.Clean(w)] }),
+		Patterns: patterns,
+		Targets:  targets,
+		Text:     strings.TrimSpace(t.render(values, hole.display)),
 	}, nil
 }
 

@@ -186,6 +186,14 @@ func TestWords(t *testing.T) {
 	}
 }
 
+func TestPatternsAndTargets(t *testing.T) {
+	got := bind(t, `cat a/*.txt 'b/*.txt' § n --log=./l >n 2>>§ &>$X/y`, str("c/*"), str("l"))
+	if !slices.Equal(got.Patterns, []string{"a/*.txt"}) || !slices.Equal(got.Targets, []string{"n", "l"}) ||
+		!slices.Equal(got.Words, []string{"cat", "a/*.txt", "b/*.txt", "c/*", "--log=./l"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestText(t *testing.T) {
 	got := bind(t, `tool § "a §" 'b §' > §`, list("x", "y z"), str(`$"`), str("it's"), str("out.txt")).Text
 	if want := `tool x 'y z' "a \$\"" 'b it'\''s' > out.txt`; got != want {
