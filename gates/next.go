@@ -114,6 +114,9 @@ func (c *Case) Next(p Policy, verdict *Verdict, rates HitRates) (choices []Choic
 		failed = append(failed, check.Name)
 	}
 	if choices = p.Rank(failed, rates); len(choices) == 0 {
+		if crash := verdict.Check(CheckExit); crash.Status == Fail {
+			return nil, crash.Message + ", and no fix answers check.exit"
+		}
 		return nil, "no fix answers check." + strings.Join(failed, " or check.")
 	}
 	choices = slices.DeleteFunc(choices, func(choice Choice) bool { return c.usedUp(choice.Fix, p.Stall) })

@@ -87,7 +87,7 @@ func (r *run) wanted(all []*node) (map[*node]bool, error) {
 	for i, named := range slices.Concat(r.Targets, r.Force) {
 		matches := slices.DeleteFunc(slices.Clone(all), func(n *node) bool { return !n.answersTo(named) })
 		if len(matches) == 0 && named != named.Block() {
-			return nil, fmt.Errorf("there is no %s; `baton plan` lists the keys", named)
+			return nil, fmt.Errorf("there is no %s%s", named, someInstances(all, named.Block()))
 		}
 		if i < len(r.Targets) {
 			targets = append(targets, matches...)
@@ -109,6 +109,13 @@ func (r *run) wanted(all []*node) (map[*node]bool, error) {
 		}
 	})
 	return wanted, nil
+}
+
+func someInstances(all []*node, block pipeline.Address) string {
+	if at := slices.IndexFunc(all, func(n *node) bool { return block.Covers(n.addr) }); at >= 0 {
+		return fmt.Sprintf("; one that exists is %s", all[at].addr)
+	}
+	return fmt.Sprintf("; %s has no instances", block)
 }
 
 // answersTo reports whether the address names the node, or an instance that the node stands in for.
