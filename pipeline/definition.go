@@ -114,6 +114,7 @@ type Gate struct {
 	After    []Address // stages and gates
 	Checks   []*Check  // in written order, without the two that every gate has
 	Fixes    []*Fix    // in written order
+	HasWhen  bool
 	FailFast bool
 	Rounds   int  // the default applied
 	Stall    int  // the default applied

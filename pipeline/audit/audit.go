@@ -115,6 +115,10 @@ func (a *auditor) gate(ctx context.Context, gate *pipeline.Gate) error {
 	if past.Partial {
 		a.note("Of %s, only the latest %d verdicts and their rounds were read. Hit rates cover all.", gate.Addr, Window)
 	}
+	if _, instances := a.instancesOf(ctx, gate); len(instances) == 0 && gate.HasWhen {
+		a.note("%s has no instance to tell its condition by, so its checks and fixes were not examined.", gate.Addr)
+		return nil
+	}
 	checks, on := a.checksInForce(ctx, gate)
 	if !on {
 		a.note("%s is turned off by its condition, so its checks and fixes were not examined.", gate.Addr)

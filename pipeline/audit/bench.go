@@ -3,22 +3,19 @@ package audit
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"math"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"baton/contracts"
 	"baton/contracts/store"
 	"baton/gates"
+	"baton/gates/findings"
 	"baton/gates/measure"
 	"baton/pipeline"
+	"baton/pipeline/engine"
 	"baton/pipeline/ledger"
 	"baton/stages"
 	"baton/stages/local"
@@ -27,10 +24,11 @@ import (
 
 // Bench carries out checks outside a run, on any files, and records nothing.
 type Bench struct {
-	def    *pipeline.Definition
-	ledger *ledger.Ledger
-	vault  *secrets.Vault
-	meter  *measure.Meter
+	def     *pipeline.Definition
+	ledger  *ledger.Ledger
+	vault   *secrets.Vault
+	meter   *measure.Meter
+	checker engine.Gauge
 
 	expand     sync.Once
 	expansion  *pipeline.Expansion
@@ -44,7 +42,9 @@ type Bench struct {
 
 // NewBench returns a bench for a definition and its ledger, which should be open for reading only.
 func NewBench(def *pipeline.Definition, records *ledger.Ledger, vault *secrets.Vault) *Bench {
-	return &Bench{def: def, ledger: records, vault: vault, meter: measure.NewMeter(records.Store(), records)}
+	b := &Bench{def: def, ledger: records, vault: vault, meter: measure.NewMeter(records.Store(), records)}
+	b.checker = engine.NewGauge(engine.Options{Definition: def, Ledger: records, Runner: b, Mask: vault.Masker().String})
+	return b
 }
 
 // Close removes what commands left behind.
@@ -152,31 +152,12 @@ type Reading struct {
 
 // read carries the check out. Outputs are absolute paths, under the names that any instance of their stage has.
 func (g gauge) read(ctx context.Context, outputs map[pipeline.OutputRef]string) (Reading, error) {
-	view := &world{meter: g.meter, paths: g.pathsIn(outputs)}
-	task, err := g.expansion.Evaluator.Check(ctx, g.gate, g.check.Name, view)
-	if err != nil || task.Skip {
-		return Reading{Status: gates.Skipped}, err
+	result, err := g.checker.Read(ctx, g.expansion.Evaluator, g.gate, g.check, g.pathsIn(outputs))
+	reading := Reading{Status: result.Status, Value: result.Value, limits: result.Limits}
+	if result.Value == nil {
+		reading.Findings = findings.Count(result.Findings)
 	}
-	var printed stages.Result
-	if task.Task != nil {
-		if printed, err = g.run(ctx, task.Task, view); err != nil {
-			return Reading{}, err
-		}
-		if printed.Ending == stages.Crashed && printed.ExitCode < stages.ExitNotExecutable && g.check.Kind != pipeline.CheckValue {
-			return Reading{Status: gates.Fail}, nil
-		}
-		if printed.Ending != stages.Succeeded {
-			return Reading{}, commandError(printed)
-		}
-	}
-	seen, err := g.expansion.Evaluator.Observe(ctx, g.gate, g.check.Name, printed.Stdout, view)
-	if err != nil {
-		return Reading{}, err
-	}
-	if printed.StdoutCut && (seen.Value != nil || seen.Assert != nil || g.check.Kind == pipeline.CheckFindings) {
-		return Reading{}, fmt.Errorf("its command printed more than the %d bytes that stdout holds", stages.StdoutLimit)
-	}
-	return readingOf(g.check, seen, printed.Stdout)
+	return reading, err
 }
 
 func (g gauge) pathsIn(outputs map[pipeline.OutputRef]string) map[pipeline.OutputRef]string {
@@ -203,71 +184,9 @@ func lookUp(outputs map[pipeline.OutputRef]string, ref pipeline.OutputRef) (path
 	return path, found == 1
 }
 
-func readingOf(check *pipeline.Check, seen *pipeline.Observation, stdout string) (Reading, error) {
-	switch {
-	case check.Kind == pipeline.CheckValue:
-	case len(seen.Findings) > 0 || (seen.Assert != nil && !*seen.Assert):
-		return Reading{Status: gates.Fail, Findings: len(seen.Findings)}, nil
-	default:
-		return Reading{Status: gates.Pass}, nil
-	}
-	value := seen.Value
-	if value == nil {
-		number, err := strconv.ParseFloat(lastLine(stdout), 64)
-		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-			return Reading{}, fmt.Errorf("its value %.80q is not a number", lastLine(stdout))
-		}
-		value = &number
-	}
-	return Reading{Status: seen.Limits.Judge(*value), Value: value, limits: seen.Limits}, nil
-}
-
-func lastLine(text string) string {
-	text = strings.TrimSpace(text)
-	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
-}
-
-func commandError(result stages.Result) error {
-	problem := fmt.Sprintf("its command exited with status %d", result.ExitCode)
-	switch result.Ending {
-	case stages.TimedOut:
-		problem = "its command timed out"
-	case stages.Breached:
-		problem = "its command breached its contract"
-	}
-	if said := cmp.Or(result.Hint, lastLine(result.Tail)); said != "" {
-		problem += ": " + said
-	}
-	return errors.New(problem)
-}
-
-func (g gauge) run(ctx context.Context, task *pipeline.Task, view *world) (stages.Result, error) {
-	attempt := stages.Attempt{
-		Owner: pipeline.CheckAddress(g.gate, g.check.Name), Command: task.Command, Env: task.Env, PassEnv: task.PassEnv, Secrets: task.Secrets,
-		Timeout: task.Timeout, Project: task.Project, KeepStdout: true, Log: "logs/" + rand.Text() + ".log",
-	}
-	for _, input := range task.Inputs {
-		laid := stages.Input{Name: input.Name, Read: input.Read}
-		for _, member := range input.Members { // a check is handed nothing but outputs
-			content, err := g.ledger.Store().Scan(ctx, view.paths[*member.From])
-			if err != nil {
-				return stages.Result{}, err
-			}
-			laid.Members = append(laid.Members, stages.File{At: member.At, Origin: member.From.String(), Content: content})
-		}
-		attempt.Inputs = append(attempt.Inputs, laid)
-	}
-	var reports []string
-	for _, output := range task.Outputs {
-		attempt.Outputs, reports = append(attempt.Outputs, output.Output), append(reports, output.At)
-	}
-	project := cmp.Or(task.Project, &stages.Project{Dir: g.def.Dir, Tools: g.def.Tools})
-	files, err := local.ProjectFiles(ctx, g.ledger.Store(), project.Dir, project.Tools, task.Command, task.Uses, reports)
-	if err != nil {
-		return stages.Result{}, err
-	}
-	attempt.Files = files
-	runner, err := g.openRunner()
+// Run implements stages.Runner, in a state folder of the bench's own.
+func (b *Bench) Run(ctx context.Context, attempt stages.Attempt) (stages.Result, error) {
+	runner, err := b.openRunner()
 	if err != nil {
 		return stages.Result{}, err
 	}

@@ -99,7 +99,7 @@ func (w *worker) checkCommand(ctx context.Context, j *judging, check *pipeline.C
 	if err != nil {
 		return nil, err
 	}
-	got, err := w.obtain(ctx, d, req)
+	got, err := j.obtain(ctx, d, req)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func judgeExit(check *pipeline.Check, attempt *ledger.Attempt, result *gates.Che
 	switch {
 	case attempt.Ending == stages.TimedOut:
 	case attempt.ExitCode == stages.ExitNotFound || attempt.ExitCode == stages.ExitNotExecutable || attempt.Unequipped:
-		return errors.New("its command could not be started: " + message)
+		return errors.New("its command lacks something that it needs: " + message)
 	case attempt.Ending == stages.Breached:
 		return errors.New(message)
 	case check.Kind == pipeline.CheckValue:
@@ -176,8 +176,7 @@ func (w *worker) judgeObservation(check *pipeline.Check, seen *pipeline.Observat
 }
 
 func valueOf(seen *pipeline.Observation, stdout string) (float64, error) {
-	text := strings.TrimSpace(stdout)
-	text = strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
+	text := lastLine(stdout)
 	value, err := strconv.ParseFloat(text, 64)
 	if seen.Value != nil {
 		value, err, text = *seen.Value, nil, fmt.Sprint(*seen.Value)
@@ -186,6 +185,11 @@ func valueOf(seen *pipeline.Observation, stdout string) (float64, error) {
 		return 0, fmt.Errorf("its value %.80q is not a number; give a number alone, such as 0.5, as the value or the last line of output", text)
 	}
 	return value, nil
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
 }
 
 // maskFindings masks what an expression found, and bounds it as a command's findings are.

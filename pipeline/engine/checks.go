@@ -21,6 +21,7 @@ type judging struct {
 	guards  []pipeline.Address
 	world   world
 	request request
+	obtain  func(context.Context, *draft, request) (obtained, error)
 
 	begun   bool
 	todo    []int // indexes of the checks still to run, approvals last
@@ -49,7 +50,7 @@ func (r *run) startChecks(g *gateRun) {
 		r.settle(g.checks, &outcome{status: ledger.Skipped, detail: "every stage that it guards was skipped"})
 		return
 	}
-	j := &judging{gate: g.def, addr: g.checks.addr, scope: g.scope, world: r.worldOf(g.checks), request: r.requestFor(g.checks)}
+	j := &judging{gate: g.def, addr: g.checks.addr, scope: g.scope, world: r.worldOf(g.checks), request: r.requestFor(g.checks), obtain: r.obtain}
 	for _, n := range g.guards {
 		j.guards = append(j.guards, n.addr)
 	}

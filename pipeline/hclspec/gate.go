@@ -24,7 +24,7 @@ func (l *loader) declareGates(blocks []*body) {
 	for _, b := range l.unique(blocks) {
 		gate := &gateBlock{
 			body:   b,
-			decl:   &pipeline.Gate{Source: sourceOf(b.at)},
+			decl:   &pipeline.Gate{Source: sourceOf(b.at), HasWhen: b.has("when")},
 			checks: map[string]*checkBlock{},
 			fixes:  map[string]*fixBlock{},
 		}
