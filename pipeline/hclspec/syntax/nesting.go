@@ -29,13 +29,15 @@ type frame struct {
 // scanner follows just enough of HCL's lexical rules to tell depth.
 // HCL's own lexer would add half to the time of a load, and take gigabytes on a file of brackets.
 type scanner struct {
-	text   []byte
-	at     int
-	stack  []frame
-	depth  int
-	unary  int  // the length of the present run of - and !
-	last   byte // the last byte of code that was not space
-	stages int
+	text    []byte
+	at      int
+	stack   []frame
+	depth   int
+	unary   int  // the length of the present run of - and !
+	last    byte // the last byte of code that was not space
+	stages  int
+	cuts    []int
+	lastCut int
 }
 
 // scan stops and reports false where the text goes too deep.
@@ -63,6 +65,9 @@ func (s *scanner) code(top *frame, c byte) {
 	case c == '\n':
 		if top.place == inBody {
 			s.extend(top, -top.chain)
+		}
+		if len(s.stack) == 1 && s.last == '}' && s.at-s.lastCut >= partSize {
+			s.cuts, s.lastCut = append(s.cuts, s.at), s.at
 		}
 		return
 	case c == '#' || c == '/' && s.next("/"):

@@ -14,6 +14,7 @@ import (
 type Source struct {
 	name string
 	text []byte
+	cuts []int // offsets between top-level blocks, about partSize apart
 	// Stages is how many stage blocks it holds.
 	Stages int
 }
@@ -34,11 +35,14 @@ func scan(name string, text []byte, start place) (*Source, hcl.Diagnostics) {
 		return nil, errorAt(name, text, s.at-1, "Nested too deeply",
 			fmt.Sprintf("The limit is %d levels of blocks, brackets, templates and operators. Move the inner parts into locals.", MaxNesting))
 	}
-	return &Source{name: name, text: text, Stages: s.stages}, nil
+	return &Source{name: name, text: text, cuts: s.cuts, Stages: s.stages}, nil
 }
 
 // Body parses the source as blocks and attributes. It gives nil when errors leave nothing sound to go on with.
 func (s *Source) Body() (*hclsyntax.Body, hcl.Diagnostics) {
+	if body := s.parseInParts(); body != nil {
+		return body, nil
+	}
 	file, diags := hclsyntax.ParseConfig(s.text, s.name, hcl.InitialPos)
 	for _, diag := range diags {
 		if diag.Summary != badEscape && diag.Summary != "Attribute redefined" {
