@@ -67,12 +67,21 @@ func (a Address) Block() Address {
 // Covers reports whether instance is a itself, one of its instances or, when a is a module, inside one.
 // A key that a leaves out stands for every key.
 func (a Address) Covers(instance Address) bool {
+	return a.matches(instance, func(key, other string) bool { return key == "" || key == other })
+}
+
+// MayCover is Covers for an instance some of whose keys are not known yet, and are left out.
+func (a Address) MayCover(instance Address) bool {
+	return a.matches(instance, func(key, other string) bool { return key == "" || other == "" || key == other })
+}
+
+func (a Address) matches(instance Address, keysMatch func(key, other string) bool) bool {
 	pattern, path := a.Path(), instance.Path()
 	if len(pattern) > len(path) {
 		return false
 	}
 	for i, step := range pattern {
-		if step.Kind != path[i].Kind || step.Name != path[i].Name || (step.Key != "" && step.Key != path[i].Key) {
+		if step.Kind != path[i].Kind || step.Name != path[i].Name || !keysMatch(step.Key, path[i].Key) {
 			return false
 		}
 	}

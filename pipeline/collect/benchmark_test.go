@@ -27,7 +27,7 @@ func (r rig) fill(results int) {
 		address := fmt.Sprintf(`stage.s["%d"]`, i)
 		recipe := pipeline.Recipe{{Kind: pipeline.OwnerIngredient, Digest: contracts.DigestOfFields(address)}}
 		attempt := ledger.Attempt{Run: run.ID, Pipeline: def.Name, Address: address, Key: recipe.Key(), Log: fmt.Sprintf("logs/1/%d.log", i)}
-		r.must(l.StartAttempt(&attempt, recipe, 0, contracts.Digest{}))
+		r.must(l.StartAttempt(&attempt, recipe, 0, ledger.Deed{}))
 		content, err := l.Store().Put(r.t.Context(), storetest.Write(r.t, r.state, "new", address), "o")
 		r.must(err)
 		attempt.Ending, attempt.Outputs = stages.Succeeded, []contracts.Stored{{Name: "o", At: "o", Digest: content.Digest, Size: content.Manifest.Size()}}

@@ -142,7 +142,7 @@ func (p *plan) claimAttempts() {
 			wish = claim{level: needed, why: Edited}
 		}
 		fresh := p.within(p.keepOf(a.Pipeline), madeAt)
-		if fresh && (a.Edited || len(uses) == 0) {
+		if a.Edited || (fresh && len(uses) == 0) { // a person's work cannot be made again
 			wish.at = madeAt
 			p.claim(n, wish)
 		}

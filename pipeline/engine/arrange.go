@@ -107,6 +107,14 @@ func (r *run) wanted(all []*node) (map[*node]bool, error) {
 		for _, g := range n.guardedBy {
 			next(g.rounds)
 		}
+		if n.role == stageRole && n.stage.Irreversible {
+			// It may not start before every gate that could send its inputs back has passed.
+			ancestry([]*node{n}, func(before *node) {
+				for _, g := range before.senders {
+					next(g.rounds)
+				}
+			})
+		}
 	})
 	return wanted, nil
 }
@@ -120,5 +128,5 @@ func someInstances(all []*node, block pipeline.Address) string {
 
 // answersTo reports whether the address names the node, or an instance that the node stands in for.
 func (n *node) answersTo(named pipeline.Address) bool {
-	return named.Covers(n.addr) || (n.standIn() != nil && named.Block().Covers(n.block))
+	return named.Covers(n.addr) || (n.standIn() != nil && named.MayCover(n.addr))
 }

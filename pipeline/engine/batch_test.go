@@ -210,3 +210,48 @@ module "clip" {
 		expectStep(t, tr, `module.clip["quick"].stage.second`, ledger.Ran, "")
 	})
 }
+
+const splitModule = `
+pipeline "split" {}
+variable "name" { type = string }
+stage "list" {
+  output "out" { file = "out.txt" }
+  run = ["list", var.name]
+}
+stage "part" {
+  for_each = [file(stage.list.out)]
+  run      = ["part", each.key]
+}
+`
+
+const splitting = `
+module "item" {
+  source   = "split"
+  for_each = concat([for i in range(100) : "quick${i}"], ["slow", "late"])
+  vars     = { name = each.key }
+}`
+
+func TestAnItemsOwnKeysDoNotWaitForASlowItem(t *testing.T) {
+	scenario(t, splitting, func(t *testing.T, p *project) {
+		p.write("split/baton.hcl", splitModule)
+		start := time.Now()
+		p.behave = func(c call) act {
+			if c.Owner == `module.item["late"].stage.part["late"]` {
+				expect(t, "the late item's part began after", time.Since(start), time.Minute)
+			}
+			return echoParam(map[string]time.Duration{"slow": time.Hour, "late": time.Minute}[c.Command.Argv[1]])(c)
+		}
+		expect(t, "stages run", p.run().Counts.Ran, 204)
+	})
+}
+
+func TestATargetLeavesOtherItemsAloneBeforeTheirKeysAreKnown(t *testing.T) {
+	scenario(t, splitting, func(t *testing.T, p *project) {
+		p.write("split/baton.hcl", splitModule)
+		p.behave = echoParam(0)
+		late := func(o *engine.Options) {
+			o.Targets = []pipeline.Address{{Kind: pipeline.KindModule, Name: "item", Key: "late"}}
+		}
+		expect(t, "commands", p.run(late).commands(), "list late; part late")
+	})
+}

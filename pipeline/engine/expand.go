@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"baton/pipeline"
 	"baton/pipeline/ledger"
@@ -18,17 +19,36 @@ type expander struct {
 	final   map[pipeline.Address]*outcome
 	// settles counts the nodes settled since the awaited were last looked at.
 	settles int
+	// rested is when the last expansion has been made up for, and resting says that a task is waiting for that.
+	rested  time.Time
+	resting bool
 }
 
-// relinkShare spaces out expansions in a large run: each costs time in proportion to the whole graph.
-const relinkShare = 50
+// Each expansion takes time in proportion to the whole graph. So while there is other work, the next waits until
+// one in relinkShare of the nodes have settled or, if a job slot is idle, for restFactor times as long as the last took.
+const (
+	relinkShare = 50
+	restFactor  = 4
+)
 
-// expandIfDue expands again if a stage that a for_each needs has its final result.
 func (r *run) expandIfDue() {
-	e := &r.expander
-	if e.busy || len(e.awaited) == 0 || (e.settles*relinkShare < len(r.nodes) && r.tasks.running > 0) {
-		return
+	switch e := &r.expander; {
+	case e.busy || len(e.awaited) == 0:
+	case r.tasks.running == 0 || e.settles*relinkShare >= len(r.nodes):
+		r.expandIfFinal()
+	case e.settles > 0 && r.tasks.freeJobs > 0 && !e.resting:
+		e.resting = true
+		r.pause(&node{}, time.Until(e.rested), func() {
+			if e.resting = false; !e.busy {
+				r.expandIfFinal()
+			}
+		})
 	}
+}
+
+// expandIfFinal expands again if a stage that a for_each needs has its final result.
+func (r *run) expandIfFinal() {
+	e := &r.expander
 	e.settles = 0
 	known := len(e.final)
 	for _, n := range e.awaited {
@@ -53,6 +73,7 @@ func (n *node) isFinal() bool {
 
 func (r *run) expand() {
 	r.expander.busy = true
+	began := time.Now()
 	view := world{meter: r.meter, stages: maps.Clone(r.expander.final)}
 	r.submit(&node{}, pipeline.Claim{}, func(ctx context.Context) reply {
 		expansion, err := r.Definition.Evaluator.Expand(ctx, view)
@@ -66,7 +87,7 @@ func (r *run) expand() {
 				r.cancel(halt(r.Mask(err.Error())))
 				return
 			}
-			r.expander.awaited = nil
+			r.expander.awaited, r.expander.rested = nil, time.Now().Add(restFactor*time.Since(began))
 			for _, addr := range expansion.Awaits {
 				r.expander.awaited = append(r.expander.awaited, r.instances[addr])
 			}

@@ -32,11 +32,13 @@ type request struct {
 	scratch      string
 	onWorld      bool
 	irreversible bool
-	read         []contracts.Digest // of the outputs that an irreversible stage reads
-	deed         contracts.Digest   // set for an irreversible stage once its inputs are known
+	upstream     upstream    // set when the pipeline has an irreversible stage
+	deed         ledger.Deed // set for an irreversible stage once its inputs are known
 	// check is set for a check's command.
 	check *checkTerms
 }
+
+const forcedReason = "it was forced"
 
 type checkTerms struct {
 	// judgesByExit says that a non-zero exit is a verdict, and as reusable as a pass.
@@ -137,7 +139,7 @@ func (w *worker) freshAttempt(d *draft, req request) (*ledger.Attempt, string, e
 	case attempt.Stop != "" && req.unheard:
 		return nil, "it asked to stop last time", nil
 	case req.forced:
-		return nil, "it was forced", nil
+		return nil, forcedReason, nil
 	case failed && !couldBeJudged(attempt, req), failed && req.check != nil && w.Retry:
 		return nil, "it failed last time", nil
 	case held != nil && (!d.cache.Enabled || held.ID == attempt.ID || failed):

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"baton/contracts"
 	"baton/pipeline/ledger"
 	"baton/stages"
 )
@@ -23,22 +21,6 @@ func (n *node) unsafeToCommit() *outcome {
 	return nil
 }
 
-// deed identifies what an irreversible stage does: the stage and the content of its inputs, and nothing that an edit can change.
-// Outputs that its expressions read count as inputs.
-func (w *worker) deed(d *draft, read []contracts.Digest) contracts.Digest {
-	var contents []string
-	for _, digest := range read {
-		contents = append(contents, digest.String())
-	}
-	for _, input := range d.attempt.Inputs {
-		for _, member := range input.Members {
-			contents = append(contents, member.Content.Digest.String())
-		}
-	}
-	slices.Sort(contents)
-	return contracts.DigestOfFields(append(slices.Compact(contents), w.Definition.Name, d.attempt.Owner)...)
-}
-
 // gaveUp reports whether an attempt is known to have ended without doing its deed: the command itself said that it failed.
 func gaveUp(attempt *ledger.Attempt) bool {
 	return attempt.Ending == stages.Crashed && attempt.ExitCode <= stages.ExitNotFound
@@ -46,13 +28,16 @@ func gaveUp(attempt *ledger.Attempt) bool {
 
 // obtainOnce is obtain for an irreversible stage.
 func (w *worker) obtainOnce(ctx context.Context, d *draft, req request) (obtained, error) {
-	req.deed = w.deed(d, req.read)
-	unlock, err := w.lock(ctx, req.deed, req.address)
+	req.deed = w.deed(d, req.upstream)
+	unlock, err := w.lock(ctx, req.deed.Inputs, req.address)
 	if err != nil {
 		return obtained{}, err
 	}
 	defer unlock()
-	done, err := w.Ledger.Deed(req.deed)
+	done, err := w.Ledger.Deed(req.deed.Inputs)
+	if errors.Is(err, ledger.ErrNotFound) && !req.upstream.byHand() {
+		done, err = w.Ledger.Deed(req.deed.Origin)
+	}
 	reason := "it has not been done for these inputs"
 	switch {
 	case errors.Is(err, ledger.ErrNotFound):
@@ -61,7 +46,7 @@ func (w *worker) obtainOnce(ctx context.Context, d *draft, req request) (obtaine
 	case gaveUp(done):
 		reason = "it failed last time"
 	case req.forced && done.Run != w.id:
-		reason = "it was forced"
+		reason = forcedReason
 	default:
 		return w.recall(ctx, d, done)
 	}
@@ -94,7 +79,7 @@ func (w *worker) recall(ctx context.Context, d *draft, done *ledger.Attempt) (ob
 		got.contents = append(got.contents, content)
 	}
 	if done.Key != d.key {
-		w.notice(d.attempt.Owner, fmt.Sprintf("its command, settings or files have changed, but %s; %s", got.reason, again))
+		w.notice(d.attempt.Owner, fmt.Sprintf("its command, settings or files differ, or its inputs were made again from the same sources, but %s; %s", got.reason, again))
 	}
 	return got, nil
 }

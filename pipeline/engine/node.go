@@ -92,6 +92,7 @@ type outcome struct {
 	promised []pipeline.TaskOutput
 	contents []contracts.Content // of the attempt's outputs, in their order
 	params   map[string]string
+	origin   origin
 	drafts   map[string]*gates.Judged // what each output supersedes
 
 	// Of a gate's checks, and of its rounds.

@@ -25,7 +25,9 @@ type stageJob struct {
 	addr    pipeline.Address
 	layers  []layer
 	world   world
-	summary *reportSummary // for a stage that always runs
+	summary *reportSummary   // for a stage that always runs
+	senders []string         // the definitions of the gates that can send it back
+	unfixed contracts.Digest // its origin before any fix
 	request
 }
 
@@ -55,19 +57,15 @@ func (r *run) startStage(n *node) {
 func (r *run) stageJob(n *node) stageJob {
 	job := stageJob{def: n.stage, addr: n.addr, layers: n.layers, world: r.worldOf(n), request: r.requestFor(n)}
 	job.address, job.mendable, job.scratch, job.lasting = n.addr.String(), n.mendable(), n.scratch, anyHasFixes(n.keepers)
-	if job.irreversible = n.stage.Irreversible; job.irreversible {
-		for _, ref := range n.stage.Reads {
-			if content, ok := job.world.content(ref); ok {
-				job.read = append(job.read, content.Digest)
-			}
-		}
+	if job.irreversible = n.stage.Irreversible; r.tracesOrigins {
+		job.upstream, job.senders = upstreamOf(n.stage, job.world), definitionsOf(n.senders)
 	}
 	job.unheard = len(n.guardedBy) == 0 && n.round == nil
 	if n.stage.Always {
 		job.summary = summaryFor(n)
 	}
 	if n.outcome != nil {
-		job.known = n.outcome.attempt
+		job.known, job.unfixed = n.outcome.attempt, n.outcome.origin.digest
 	}
 	if rd := n.round; rd != nil && rd.stage == n {
 		job.why = rd.title()
@@ -167,6 +165,9 @@ func (w *worker) runStage(ctx context.Context, job stageJob) stageReply {
 		o.status, o.detail = ledger.Ran, got.attempt.Reason
 	default:
 		o.status, o.detail = ledger.Reused, got.reason
+	}
+	if w.tracesOrigins {
+		o.origin = originOf(job, draft, got.attempt)
 	}
 	if o.hasResult() {
 		// A batch keeps one of these for every instance until the run ends.

@@ -22,13 +22,15 @@ import (
 // worker is what tasks share. It does not change once the run has begun, and all the run's I/O is in its methods.
 type worker struct {
 	Options
-	dry     bool
-	id      int64
-	owner   ledger.CaseOwner
-	store   *store.Store
-	meter   *measure.Meter
-	journal *event.Queue
-	logs    atomic.Int64
+	// tracesOrigins is set when the pipeline has an irreversible stage.
+	tracesOrigins bool
+	dry           bool
+	id            int64
+	owner         ledger.CaseOwner
+	store         *store.Store
+	meter         *measure.Meter
+	journal       *event.Queue
+	logs          atomic.Int64
 	// liveCases were open or waiting when the run began, and held are the attempts that they keep for it.
 	liveCases []gates.Case
 	held      map[contracts.Key]*ledger.Attempt
@@ -40,12 +42,13 @@ func newWorker(options Options, dry bool) *worker {
 		variables = append(variables, name, options.Definition.Variables[name])
 	}
 	return &worker{
-		Options: options,
-		dry:     dry,
-		owner:   ledger.CaseOwner{Pipeline: options.Definition.Name, Variables: contracts.DigestOfFields(variables...)},
-		store:   options.Ledger.Store(),
-		meter:   measure.NewMeter(options.Ledger.Store(), options.Ledger),
-		held:    map[contracts.Key]*ledger.Attempt{},
+		Options:       options,
+		tracesOrigins: slices.ContainsFunc(options.Definition.Stages, func(s *pipeline.Stage) bool { return s.Irreversible }),
+		dry:           dry,
+		owner:         ledger.CaseOwner{Pipeline: options.Definition.Name, Variables: contracts.DigestOfFields(variables...)},
+		store:         options.Ledger.Store(),
+		meter:         measure.NewMeter(options.Ledger.Store(), options.Ledger),
+		held:          map[contracts.Key]*ledger.Attempt{},
 	}
 }
 

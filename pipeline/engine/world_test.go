@@ -2,9 +2,13 @@ package engine_test
 
 import (
 	"context"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"baton/contracts/store"
 	"baton/pipeline"
 	"baton/pipeline/engine"
 	"baton/pipeline/ledger"
@@ -127,7 +131,7 @@ gate "final" {
 		expect(t, "commands", tr.commands(), "cut 10; last; cut 2; last")
 		expectStep(t, tr, "stage.upload", ledger.Blocked, "gate.final")
 		only := func(o *engine.Options) { o.Targets = []pipeline.Address{pipeline.StageAddress("upload")} }
-		expectStep(t, p.run(only), "stage.upload", ledger.Blocked, "gate.final")
+		expectStep(t, p.run(only), "gate.final", ledger.Stopped, "")
 	})
 }
 
@@ -140,5 +144,52 @@ stage "upload" {
 		p.run()
 		p.write("seed.txt", "another")
 		expect(t, "commands", p.run().commands(), "cut 10; upload true")
+	})
+}
+
+func TestAnInputMadeAgainFromTheSameSourcesIsNotUploadedAgain(t *testing.T) {
+	scenario(t, upload("upload"), func(t *testing.T, p *project) {
+		made := 0
+		p.behave = func(call) act {
+			made++
+			return act{text: strconv.Itoa(made)}
+		}
+		p.run()
+		must(0, store.Remove(filepath.Join(p.state(), "results")))(t)
+		expect(t, "with the result collected", p.run().commands(), "cut 10")
+		forced := func(o *engine.Options) { o.Force = []pipeline.Address{pipeline.StageAddress("cut")} }
+		expect(t, "with the stage before it forced", p.run(forced).commands(), "cut 10; upload")
+		p.define(strings.Replace(upload("upload"), "n = 10", "n = 11", 1))
+		expect(t, "with the stage before it edited", p.run().commands(), "cut 11; upload")
+		for _, n := range []string{"1", "2"} {
+			p.define(upload("upload") + "\n" + gateOnCut("  check \"c\" { assert = tonumber(file(stage.cut.out)) > "+strconv.Itoa(made)+" }\n  fix \"f\" { set = { n = "+n+" } }"))
+			expect(t, "with a gate that now wants a fix", p.run().commands(), "cut "+n+"; upload")
+		}
+		p.define(strings.Replace(upload("upload"), "params", "cache = false\n  params", 1))
+		expect(t, "with new bytes from the world", p.run().commands()+"; "+p.run().commands(), "cut 10; upload; cut 10; upload")
+	})
+}
+
+func TestWhatAnIrreversibleStageCountsAsItsData(t *testing.T) {
+	scenario(t, `
+stage "deploy" {
+  input "pages" { glob = "*.html" }
+  irreversible = true
+  run          = ["deploy"]
+}
+stage "announce" {
+  irreversible = true
+  run          = ["announce", file("seed.txt")]
+}`, func(t *testing.T, p *project) {
+		p.write("a.html", "1")
+		p.write("b.html", "2")
+		p.run()
+		p.write("a.html", "2")
+		p.write("b.html", "1")
+		expect(t, "with two members swapped", p.run().commands(), "deploy")
+		p.write("seed.txt", "v2")
+		expect(t, "with no input, and another command", p.run().commands(), "announce v2")
+		p.write("seed.txt", "seed")
+		expect(t, "with the first command again", p.run().commands(), "")
 	})
 }

@@ -84,31 +84,34 @@ func (a *Attempt) fields() []any {
 
 // StartAttempt records an attempt as running and gives it its ID. A case given as holder holds it.
 // With a deed, it is an irreversible stage's, and the record is on disk before StartAttempt returns.
-func (l *Ledger) StartAttempt(a *Attempt, recipe pipeline.Recipe, holder int64, deed contracts.Digest) error {
+func (l *Ledger) StartAttempt(a *Attempt, recipe pipeline.Recipe, holder int64, deed Deed) error {
 	if err := l.store.Pin(KeyMark(a.Key.String())); err != nil {
 		return err
 	}
 	a.Ending, a.StartedAt = Running, time.Now()
-	if deed.IsZero() {
+	if deed == (Deed{}) {
 		return l.write(func(c *conn) error { return c.addAttempt(a, recipe, holder) })
 	}
 	return l.writeDurably(func(c *conn) error {
 		if err := c.addAttempt(a, recipe, holder); err != nil {
 			return err
 		}
-		_, err := c.insert("INSERT INTO deeds (identity, attempt_id)", deed.String(), a.ID)
+		_, err := c.exec("INSERT INTO deeds (identity, attempt_id) VALUES (?1, ?3), (?2, ?3)", deed.Inputs.String(), deed.Origin.String(), a.ID)
 		return err
 	})
 }
 
-// Deed finds the latest attempt that began an irreversible stage for the same inputs.
+// Deed is the two identities of what an irreversible stage does: by the content of its inputs, and by what they were made from.
+type Deed struct{ Inputs, Origin contracts.Digest }
+
+// Deed finds the latest attempt that began an irreversible stage under either identity.
 func (l *Ledger) Deed(deed contracts.Digest) (*Attempt, error) {
 	return get(l, (*Attempt).fields, selectAttempts+"id = (SELECT max(attempt_id) FROM deeds WHERE identity = ?)", deed.String())
 }
 
 // ForgetDeed takes back the start of an irreversible stage whose command never ran.
-func (l *Ledger) ForgetDeed(deed contracts.Digest, attempt int64) error {
-	return l.change("DELETE FROM deeds WHERE identity = ? AND attempt_id = ?", deed.String(), attempt)
+func (l *Ledger) ForgetDeed(deed Deed, attempt int64) error {
+	return l.change("DELETE FROM deeds WHERE identity IN (?, ?) AND attempt_id = ?", deed.Inputs.String(), deed.Origin.String(), attempt)
 }
 
 func (c *conn) addAttempt(a *Attempt, recipe pipeline.Recipe, holder int64) (err error) {

@@ -31,7 +31,7 @@ func evidenceLedger(t *testing.T) (*Ledger, Scope) {
 		storetest.Must(t, l.AddCase(CaseOwner{Pipeline: "p"}, digest, kase))
 		storetest.Must(t, l.OpenRound(kase.ID, &kase.Rounds[0]))
 		attempt := &Attempt{Run: run, Pipeline: "p", Address: "stage.s", Round: kase.Rounds[0].ID}
-		storetest.Must(t, l.StartAttempt(attempt, nil, 0, contracts.Digest{}))
+		storetest.Must(t, l.StartAttempt(attempt, nil, 0, Deed{}))
 		attempt.Ending, attempt.Seconds, attempt.Outputs = stages.Succeeded, float64(run), []contracts.Stored{{Name: "o", Digest: digest}}
 		storetest.Must(t, l.EndAttempt(attempt))
 	}
