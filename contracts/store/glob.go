@@ -17,7 +17,8 @@ import (
 
 // Glob returns the files that match pattern, sorted and spelled as on disk, relative to root unless the
 // pattern is absolute. Composed and decomposed accents match each other. It never enters the folders in
-// skip, .baton, .git or __pycache__, and never gives a .env file.
+// skip, .baton, .git or __pycache__, and never gives a .env file. It gives macOS's ._NAME and .DS_Store
+// only where the pattern spells their leading dot.
 func Glob(root, pattern string, skip ...string) ([]string, error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf(`%q is not a valid glob: close each [ and {, or put \ before one that is part of a name`, pattern)
@@ -90,11 +91,20 @@ func (g *globSearch) enter(trail []string, prefix string, segments []string) err
 			if err := g.enter(append(trail, target), name+"/", segments); err != nil {
 				return err
 			}
-		case kind.IsRegular() && matches(g.pattern, name):
+		case kind.IsRegular() && matches(g.pattern, name) && !g.isStray(prefix, entry.Name()):
 			g.matches = append(g.matches, name)
 		}
 	}
 	return nil
+}
+
+// isStray reports whether a file is one that macOS leaves about, and a wildcard stands for its leading dot.
+// A wildcard would as well take NUL, which no name has, before the dot or in its place.
+func (g *globSearch) isStray(prefix, name string) bool {
+	if name != ".DS_Store" && !strings.HasPrefix(name, "._") {
+		return false
+	}
+	return matches(g.pattern, prefix+"\x00"+name) || matches(g.pattern, prefix+"\x00"+name[1:])
 }
 
 func matches(pattern, name string) bool {
