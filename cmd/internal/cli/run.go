@@ -185,6 +185,9 @@ func (a *app) printResult(p *project, summary *event.Summary, asked bool) {
 	a.err.Failures(p.place, summary.ID, summary.Failures, false)
 	_ = a.err.Flush()
 	a.out.Handovers(p.place, summary.ID, summary.Handovers)
+	if len(summary.Failures)+len(summary.Handovers) == 0 {
+		a.out.Blocked(summary.Steps)
+	}
 	if len(summary.Questions) > term.Few {
 		a.out.Questions(p.place, summary.Questions)
 	} else {

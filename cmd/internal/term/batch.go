@@ -114,6 +114,15 @@ func (p *Printer) Handovers(place Place, run int64, handovers []event.Handover) 
 	}
 }
 
+// Blocked prints why steps could not start.
+func (p *Printer) Blocked(steps []ledger.Step) {
+	blocked := slices.DeleteFunc(slices.Clone(steps), func(step ledger.Step) bool { return step.Status != ledger.Blocked })
+	for _, group := range Fold(blocked, false, func(step ledger.Step) (string, string) { return step.Address, "" }) {
+		address, reason := Sum(group, func(step ledger.Step) (string, string) { return step.Address, step.Detail })
+		p.Printf("%s %s\n", Red.Of(address+" is blocked:"), reason)
+	}
+}
+
 // EchoesFailure reports whether a gate has nothing to add to the failure of its stage.
 func EchoesFailure(verdict *gates.Verdict, rounds []gates.Round) bool {
 	return verdict != nil && len(rounds) == 0 && slices.ContainsFunc(verdict.With(gates.Fail), isBuiltIn)
