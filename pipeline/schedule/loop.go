@@ -71,6 +71,7 @@ type loop struct {
 	now      time.Time
 
 	questions []contracts.Digest // those that the last run left open
+	askers    []string           // their gates
 	// goOn says that the run that waits has been answered, or may have been.
 	goOn bool
 	// failedAt is when the definition last did not load, and zero once it does. missed says that this has held up a run.
@@ -121,16 +122,12 @@ func (l *loop) step(ctx context.Context) Ending {
 	if l.Pipeline.Edited() || (l.broken() && l.now.Sub(l.failedAt).Abs() >= ReloadPause) {
 		l.goOn = l.load(l.now) || l.goOn // the edit may have taken the question away
 	}
-	if waiting := l.progress.Waiting; !waiting.IsZero() {
-		if !l.answered() || !l.run(ctx, waiting.In(l.plan.calendar.zone)) {
-			l.sleep(ctx, longestSleep)
-		}
-		return ""
-	}
-	next := l.plan.next(l.progress, l.now)
+	next := l.next()
 	switch {
 	case next.ending != "":
 		return next.ending
+	case next.due.IsZero():
+		l.sleep(ctx, longestSleep)
 	case next.due.After(l.now):
 		if !next.due.Equal(l.announced) {
 			l.announced = next.due
@@ -141,6 +138,19 @@ func (l *loop) step(ctx context.Context) Ending {
 		l.sleep(ctx, longestSleep)
 	}
 	return ""
+}
+
+// next keeps to the planned time of a run that waits: under another, its question could lapse.
+// It has no due time when only an answer can bring a run.
+func (l *loop) next() decision {
+	if l.progress.Waiting.IsZero() {
+		return l.plan.next(l.progress, l.now)
+	}
+	zone, due := l.plan.calendar.zone, l.now
+	if !l.answered() {
+		due = l.plan.again(l.progress)
+	}
+	return decision{planned: l.progress.Waiting.In(zone), due: due.In(zone)}
 }
 
 func (l *loop) broken() bool { return !l.failedAt.IsZero() }
@@ -189,24 +199,33 @@ func (l *loop) run(ctx context.Context, planned time.Time) bool {
 		limit = max(budget-l.progress.spent, time.Nanosecond)
 	}
 	l.tell(Event{Type: Starting, Planned: planned, Resumed: resumed})
+	l.progress.began = l.now
 	summary := l.Pipeline.Run(ctx, limit, resumed)
 	if summary.Status == ledger.RunInterrupted {
 		return true // it stays a missed time, for the next process to catch up
 	}
-	l.progress = l.plan.record(l.progress, planned, summary, rand.Float64())
+	l.noteQuestions(summary)
+	l.progress = l.plan.record(l.progress, planned, summary, len(l.questions) > 0, rand.Float64())
 	l.readClock() // after the record, so that a clock set back during the run moves that too
 	l.progress.ended = l.now
 
-	l.questions, l.goOn = nil, false
-	for _, question := range summary.Questions {
-		l.questions = append(l.questions, question.Key())
-	}
 	if len(l.questions) > 0 {
 		l.save()
 		l.tell(Event{Type: Asking, Planned: planned})
 		l.sleep(ctx, longestSleep) // so that no state of the ledger can make the loop spin
 	}
 	return true
+}
+
+// noteQuestions keeps the earlier ones when a run failed before it came to them, and they are still open.
+func (l *loop) noteQuestions(run *event.Summary) {
+	if run.Status == ledger.RunFailed && len(run.Questions) == 0 && !l.answered() && fellShort(run.Steps, l.askers) {
+		return
+	}
+	l.questions, l.askers, l.goOn = nil, nil, false
+	for _, question := range run.Questions {
+		l.questions, l.askers = append(l.questions, question.Key()), append(l.askers, question.Gate)
+	}
 }
 
 func (l *loop) sleep(ctx context.Context, d time.Duration) {

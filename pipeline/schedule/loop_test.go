@@ -201,9 +201,65 @@ func TestARunThatWaitsGoesOnWithItsDate(t *testing.T) {
 	if result := r.loop("01 06:00"); result.Ending != TimesDone {
 		t.Errorf("%+v", result)
 	}
-	r.want("01 02:00", "01 02:00 @01 04:30", "01 04:00 @01 04:30")
-	if seconds := int(r.now.Sub(day("01 01:59")).Seconds()); r.sleeps > seconds || r.loads != 3 {
+	r.want("01 02:00", "01 02:00 @01 03:00", "01 02:00 @01 04:00", "01 02:00 @01 04:30", "01 04:00 @01 04:30")
+	if seconds := int(r.now.Sub(day("01 01:59")).Seconds()); r.sleeps > seconds || r.loads != 5 {
 		t.Errorf("%d sleeps and %d loads in %d seconds", r.sleeps, r.loads, seconds)
+	}
+}
+
+func TestAQuestionDoesNotHoldTheSchedule(t *testing.T) {
+	for catchUp, afterwards := range map[pipeline.CatchUp][]string{
+		pipeline.CatchUpLatest: {"01 02:20 @01 02:25", "01 02:30"},
+		pipeline.CatchUpAll:    {"01 02:10 @01 02:25", "01 02:20 @01 02:25", "01 02:30"},
+		pipeline.CatchUpNone:   {"01 02:30"},
+	} {
+		r := newRig(t, "01 01:59", pipeline.Schedule{Cron: "*/10 * * * *", CatchUp: catchUp})
+		r.behave = func(n int, run *event.Summary) {
+			if n == 2 {
+				run.Status, run.Steps = ledger.RunFailed, []ledger.Step{{Address: question.Gate, Status: ledger.Blocked}}
+				return
+			}
+			r.ask(run)
+		}
+		r.at("01 02:25", r.answer)
+		if result := r.loop("01 02:35"); result.Runs != 1+len(afterwards) {
+			t.Errorf("%s: %+v", catchUp, result)
+		}
+		r.want(append([]string{"01 02:00", "01 02:00 @01 02:10", "01 02:00 @01 02:20", "01 02:00 @01 02:25"}, afterwards...)...)
+	}
+}
+
+func TestAQuestionThatIsNoLongerAskedHoldsNoDate(t *testing.T) {
+	r := newRig(t, "01 01:59", pipeline.Schedule{Cron: "*/10 * * * *"})
+	r.behave = func(n int, run *event.Summary) {
+		if n == 1 {
+			r.ask(run)
+			return
+		}
+		run.Status, run.Steps = ledger.RunFailed, []ledger.Step{{Address: question.Gate, Status: ledger.Stopped}}
+	}
+	r.loop("01 02:15")
+	r.want("01 02:00", "01 02:00 @01 02:10", "01 02:10")
+}
+
+func TestWhenARunThatWaitsIsMadeAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		schedule pipeline.Schedule
+		want     []string
+	}{
+		"every":             {pipeline.Schedule{Every: 5 * time.Minute}, []string{"01 02:00", "01 02:00 @01 02:05", "01 02:00 @01 02:10"}},
+		"paced":             {pipeline.Schedule{Paced: pace}, []string{"01 02:00", "01 02:00 @01 02:07"}},
+		"the last of times": {pipeline.Schedule{Every: 5 * time.Minute, Times: 1}, []string{"01 02:00"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "01 02:00", c.schedule)
+			r.behave = func(_ int, run *event.Summary) {
+				run.WakeIn = new(420.0)
+				r.ask(run)
+			}
+			r.loop("01 02:12")
+			r.want(c.want...)
+		})
 	}
 }
 

@@ -63,6 +63,7 @@ type progress struct {
 	luck float64
 
 	// These are of the last run.
+	began   time.Time
 	ended   time.Time
 	status  ledger.RunStatus
 	wakeIn  *float64
@@ -97,11 +98,11 @@ func (p plan) adopt(was progress, now time.Time) progress {
 func (p plan) passTime(was progress, before, now time.Time) progress {
 	elapsed := now.Sub(before)
 	if p.Cron != "" && was.Through.Sub(now) > longestRewind {
-		was.Through, was.ended = now, now
+		was.Through, was.began, was.ended = now, now, now
 	}
 	switch {
 	case elapsed < 0 && p.Cron == "":
-		was.Through, was.ended = was.Through.Add(elapsed), was.ended.Add(elapsed)
+		was.Through, was.began, was.ended = was.Through.Add(elapsed), was.began.Add(elapsed), was.ended.Add(elapsed)
 	case elapsed > 0:
 		was.spent += elapsed
 	}
@@ -109,12 +110,12 @@ func (p plan) passTime(was progress, before, now time.Time) progress {
 }
 
 // record accounts for a run that has ended. One with an open question is not over, and counts when it is.
-func (p plan) record(was progress, planned time.Time, run *event.Summary, luck float64) progress {
+func (p plan) record(was progress, planned time.Time, run *event.Summary, waits bool, luck float64) progress {
 	if planned.After(was.Through) {
 		was.Through = planned
 	}
 	was.status, was.wakeIn, was.luck = run.Status, run.WakeIn, luck
-	if len(run.Questions) > 0 {
+	if waits {
 		was.Waiting = planned
 		return was
 	}
@@ -137,6 +138,18 @@ func passed(gate pipeline.Address, steps []ledger.Step) bool {
 		found = true
 	}
 	return found
+}
+
+// fellShort reports whether a run did not get as far as one of the gates. One that could not start has no steps.
+func fellShort(steps []ledger.Step, gates []string) bool {
+	unreached := map[string]bool{}
+	for _, step := range steps {
+		unreached[step.Address] = step.Status == ledger.Blocked || step.Status == ledger.Cancelled
+	}
+	return len(steps) == 0 || slices.ContainsFunc(gates, func(gate string) bool {
+		instance, _, err := pipeline.CutAddress(gate)
+		return unreached[gate] || err == nil && unreached[instance.Block().String()] // its keys may not be known
+	})
 }
 
 // decision is what comes next: the end, or a run that is planned for one time and due at that or a little later.
@@ -164,6 +177,23 @@ func (p plan) next(at progress, now time.Time) decision {
 		return decision{ending: BudgetSpent}
 	}
 	return decision{planned: planned, due: due}
+}
+
+// again is when a run that waits for a person is made again for the sake of new work, or zero if no time is to come.
+// That uses up no planned time, so each is still there to be caught up under its own date.
+func (p plan) again(at progress) time.Time {
+	since := at.began
+	switch {
+	case p.Times > 0 && at.runs+1 >= p.Times, p.Budget.Time > 0 && at.spent >= p.Budget.Time:
+		return time.Time{}
+	case p.Paced != nil && at.wakeIn == nil && at.status != ledger.RunFailed:
+		return time.Time{}
+	case p.Paced != nil:
+		return at.ended.Add(p.pace(at.wakeIn))
+	case p.CatchUp == pipeline.CatchUpNone:
+		since = at.ended
+	}
+	return p.after(at, latestOf(at.Through, since)).Add(p.jitter(at))
 }
 
 // jitter delays a run without moving the planned times, so an interval does not drift.

@@ -21,7 +21,7 @@ func (p *Printer) Loop(e schedule.Event) {
 		}
 		p.Printf("\n%s\n", Bold.Of(fmt.Sprintf("%s the run planned for %s", verb, zoned(e.Planned))))
 	case schedule.Asking:
-		p.Printf("%s\n", Yellow.Of("This run goes on as soon as it is answered. No other starts before that."))
+		p.Printf("%s\n", Yellow.Of("This run goes on as soon as it is answered. Until then, each time that comes due repeats it for what is new."))
 	case schedule.Trouble:
 		p.Printf("%s %s\n", Yellow.Of("warning:"), e.Text)
 	case schedule.Ended:
