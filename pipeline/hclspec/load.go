@@ -143,6 +143,7 @@ func (l *loader) load(opts Options) {
 	l.checkPublishing()
 	l.expandAhead()
 	l.warnUnused()
+	l.warnEarlyListings()
 	l.def.Pools = l.pools
 	l.def.Secrets = slices.Compact(slices.Sorted(slices.Values(l.def.Secrets)))
 	l.def.Hidden = slices.Compact(slices.Sorted(slices.Values(l.def.Hidden)))
