@@ -336,3 +336,24 @@ func BenchmarkBatch(b *testing.B) {
 		}
 	}
 }
+
+func TestEachValueTakenForTheStage(t *testing.T) {
+	_, report := hclspec.Load(hclspec.Options{Dir: project(t, `
+stage "w" {
+  for_each = ["a", "b"]
+  output "o" {
+    file    = "o.txt"
+    publish = "out/${each.key}"
+  }
+  run = "echo > ${output.o}"
+}
+gate "g" {
+  for_each = stage.w
+  guards   = [each.value]
+  check "c" { run = "cat ${each.value.o}" }
+}`)})
+	got := messages(report)
+	if len(got) != 2 || !strings.HasSuffix(got[0], "Write stage.w[each.key].") || !strings.HasSuffix(got[1], "Write stage.w[each.key].o.") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -48,9 +48,22 @@ func (l *loader) references(b *body, name string, block func(*attribute, expr.Re
 			}
 		}
 		b.faulty = true
-		l.errorf(element.Range(), "Invalid reference", "%s takes %s, with no quotes or functions. Write %s.%s.", name, to, roots[0], nameMeant(element, roots[0]))
+		l.errorf(element.Range(), "Invalid reference", "%s takes %s, with no quotes or functions. Write %s.", name, to, l.referenceMeant(b, element, roots))
 	}
 	return refs
+}
+
+// referenceMeant guesses the reference that something should have been.
+func (l *loader) referenceMeant(b *body, element hclsyntax.Expression, roots []string) string {
+	if written, ok := element.(*hclsyntax.ScopeTraversalExpr); !ok || written.Traversal.RootName() != "each" || !expr.IsBlock(roots[0]) {
+		return roots[0] + "." + nameMeant(element, roots[0])
+	}
+	if block := b.owner.each; block != nil && block.repeated {
+		if model := l.modelOf(block.written); model != nil && slices.Contains(roots, string(model.addr.Kind)) {
+			return string(model.addr.Kind) + "." + model.addr.Name + "[each.key]"
+		}
+	}
+	return roots[0] + ".NAME[each.key]"
 }
 
 // nameMeant guesses the name in something that should have been a reference.

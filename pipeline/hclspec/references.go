@@ -157,6 +157,9 @@ func (l *loader) checkEachRef(b *body, a *attribute, ref expr.Ref) bool {
 		l.errorf(ref.Range, "each cannot be used here", "each.key and each.value belong to the other attributes of a stage, gate or module that has for_each. A module gets them through its vars.")
 	case ref.Name != "key" && ref.Name != "value":
 		l.errorf(ref.Range, "Unknown name", "Write each.key or each.value.")
+	case block.forEach != nil && l.takesValueForModel(block, ref):
+		model := l.modelOf(block.written)
+		l.errorf(ref.Range, "each.value is not the "+string(model.addr.Kind), "for_each = %s.%s gives that block's keys and values, not its outputs. Write %[1]s.%[2]s[each.key].%s.", model.addr.Kind, model.addr.Name, ref.Field)
 	case block.forEach != nil:
 		a.lead(ref, block.forEach.origins)
 		if ref.Name == "key" {

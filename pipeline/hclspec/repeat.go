@@ -111,6 +111,18 @@ func (l *loader) modelOf(b *body) *repeater {
 	return l.blocks[pipeline.Kind(ref.Root)][ref.Name]
 }
 
+// takesValueForModel reports whether a reference looks in each.value for an output of the block that for_each names.
+func (l *loader) takesValueForModel(block *repeater, ref expr.Ref) bool {
+	model, element := l.modelOf(block.written), block.forEach.element
+	switch {
+	case model == nil || model.asGate != nil || ref.Name != "value" || ref.Field == "":
+		return false
+	case element.IsObjectType():
+		return !element.HasAttribute(ref.Field) && model.asStage != nil && hasKey(model.asStage.outputs, ref.Field)
+	}
+	return element.IsPrimitiveType()
+}
+
 // repeatsLike reports whether two blocks of one folder have the same for_each.
 func (r *repeater) repeatsLike(other *repeater) bool {
 	if r.forEach == nil || other.forEach == nil || r.addr.Module != other.addr.Module {

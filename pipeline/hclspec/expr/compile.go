@@ -206,6 +206,8 @@ func RefOf(traversal hcl.Traversal) (Ref, hcl.Traversal) {
 	}
 	if ref.Name = take(); ref.Root == "stage" || ref.Root == "check" {
 		ref.Field = take()
+	} else if ref.Root == "each" && len(rest) > 0 {
+		ref.Field = stepName(rest[0]) // noted for messages; the step is still taken of the value
 	}
 	return ref, rest
 }
