@@ -17,8 +17,8 @@ func measured(name string, value float64) gates.CheckResult {
 	return gates.CheckResult{Name: name, Status: limit.Judge(value), Value: &value, Limits: limit}
 }
 
-func found(name string, messages ...string) gates.CheckResult {
-	check := gates.CheckResult{Name: name, Status: gates.Fail}
+func found(messages ...string) gates.CheckResult {
+	check := gates.CheckResult{Name: "a", Status: gates.Fail}
 	for _, message := range messages {
 		check.Findings = append(check.Findings, contracts.Finding{Message: message})
 	}
@@ -53,17 +53,17 @@ func TestWhichRoundsAreBetter(t *testing.T) {
 		"one fault for another":       {verdict(measured("a", 12), measured("b", 1)), verdict(measured("a", 1), measured("b", 9)), false, false},
 		"a later check gets to run":   {verdict(measured("a", 9), notRun), verdict(measured("a", 1), measured("b", 99)), false, true},
 		"a check no longer runs":      {verdict(measured("a", 1), measured("b", 99)), verdict(measured("a", 9), notRun), false, false},
-		"fewer findings":              {verdict(found("a", "x", "y")), verdict(found("a", "x")), false, true},
-		"other findings":              {verdict(found("a", "x")), verdict(found("a", "y", "z")), false, false},
-		"other findings, by feedback": {verdict(found("a", "x")), verdict(found("a", "y", "z")), true, true},
-		"one finding stays":           {verdict(found("a", "x")), verdict(found("a", "x", "z")), true, false},
-		"a finding comes back":        {verdict(found("a", "x")), verdict(found("a", "first")), true, false},
+		"fewer findings":              {verdict(found("x", "y")), verdict(found("x")), false, true},
+		"other findings":              {verdict(found("x")), verdict(found("y", "z")), false, false},
+		"other findings, by feedback": {verdict(found("x")), verdict(found("y", "z")), true, true},
+		"one finding stays":           {verdict(found("x")), verdict(found("x", "z")), true, false},
+		"a finding comes back":        {verdict(found("x")), verdict(found("first")), true, false},
 	} {
 		round := gates.Round{Before: c.before}
 		if c.feedback {
 			round.Feedback = json.RawMessage("{}")
 		}
-		kase := gates.Case{Rounds: []gates.Round{{Before: verdict(found("a", "first")), After: c.before}, round}}
+		kase := gates.Case{Rounds: []gates.Round{{Before: verdict(found("first")), After: c.before}, round}}
 		if got, reason := kase.Better(c.after); got != c.want {
 			t.Errorf("%s: better is %t (%s)", name, got, reason)
 		}

@@ -111,16 +111,20 @@ func TestRandomCrashesChangeNoResult(t *testing.T) {
 
 func TestRandomApprovalsHoldResultsBack(t *testing.T) {
 	checkModels(t, true, func(t *rapid.T, m model, fresh func() *project) {
-		answer := func(_ context.Context, q *ledger.Question) error {
+		answer := func(q *ledger.Question) {
 			if q.Answer = ledger.Approved; (uint64(q.Key()[0])+m.salt)%3 == 0 {
 				q.Answer, q.Note = ledger.Rejected, "no"
 			}
-			return nil
 		}
 		p := fresh()
 		var last *trace
 		if rapid.Bool().Draw(t, "onTheSpot") {
-			last = p.run(func(o *engine.Options) { o.Ask = answer })
+			last = p.run(func(o *engine.Options) {
+				o.Ask = func(_ context.Context, q *ledger.Question) error {
+					answer(q)
+					return nil
+				}
+			})
 			m.audit(p, last)
 		}
 		for runs := 0; last == nil || len(last.Questions) > 0; runs++ {
@@ -131,7 +135,7 @@ func TestRandomApprovalsHoldResultsBack(t *testing.T) {
 					t.Fatalf("after %d runs, %d questions wait, and the ledger has %d", runs, len(last.Questions), len(waiting))
 				}
 				for _, q := range waiting {
-					must(0, answer(context.Background(), &q))(t)
+					answer(&q)
 					must(0, l.SaveAnswer(&q))(t)
 				}
 				l.Close()

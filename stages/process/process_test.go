@@ -61,7 +61,10 @@ func lifeline(t *testing.T, dir string) (awaitDeaths func()) {
 	}()
 	return func() {
 		select {
-		case <-dead:
+		case err := <-dead:
+			if err != nil {
+				t.Error(err)
+			}
 		case <-time.After(20 * time.Second):
 			t.Error("a process survived")
 		}
