@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"baton/contracts"
 	"baton/pipeline/hclspec/schema"
 	"baton/pipeline/hclspec/values"
 	"baton/stages/script"
@@ -126,13 +128,30 @@ func (l *loader) compileScript(c *command, shapes []script.Shape) {
 		l.errorf(c.at, wholeScriptSummary, wholeScriptDetail)
 		return
 	}
-	template, problems := script.Compile(pieces)
+	template, problems := l.compileOnce(pieces)
 	for _, problem := range problems {
 		l.errorf(l.problemRange(c, problem), problem.Summary, "%s", problem.Detail)
 	}
 	if c.template == nil {
 		c.template = template
 	}
+}
+
+// compileOnce shares one template among the commands that are written alike, as those of a generated definition are.
+func (l *loader) compileOnce(pieces []script.Piece) (*script.Template, []script.Problem) {
+	var fields []string
+	for _, piece := range pieces {
+		fields = append(fields, piece.Text, strconv.FormatBool(piece.Hole), string(piece.Shape))
+	}
+	key := contracts.DigestOfFields(fields...)
+	if template := l.templates[key]; template != nil {
+		return template, nil
+	}
+	template, problems := script.Compile(pieces)
+	if len(problems) == 0 {
+		l.templates[key] = template
+	}
+	return template, problems
 }
 
 const (

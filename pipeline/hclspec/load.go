@@ -15,9 +15,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"baton/contracts"
 	"baton/pipeline"
 	"baton/pipeline/hclspec/expr"
 	"baton/pipeline/hclspec/suggest"
+	"baton/stages/script"
 )
 
 // Options say which pipeline to load, and with what values.
@@ -59,10 +61,11 @@ func Load(opts Options) (*pipeline.Definition, Report) {
 
 // loading holds what is needed only while a definition is read.
 type loading struct {
-	def     *pipeline.Definition
-	files   map[string]*hcl.File
-	diags   hcl.Diagnostics
-	folders []*loader // the pipeline's and each module block's, callers first
+	templates map[contracts.Digest]*script.Template
+	def       *pipeline.Definition
+	files     map[string]*hcl.File
+	diags     hcl.Diagnostics
+	folders   []*loader // the pipeline's and each module block's, callers first
 }
 
 // loader reads one folder.
@@ -82,7 +85,7 @@ func newLoader(opts Options) *loader {
 		name, value, _ := strings.Cut(entry, "=")
 		shared.environ[name] = value
 	}
-	l := (&loading{files: map[string]*hcl.File{}}).newFolder(shared)
+	l := (&loading{files: map[string]*hcl.File{}, templates: map[contracts.Digest]*script.Template{}}).newFolder(shared)
 	l.top, l.dir = l.program, l.absolute(opts.Dir)
 	l.stateDir = l.absolute(cmp.Or(opts.StateDir, filepath.Join(l.dir, ".baton")))
 	l.def = &pipeline.Definition{Dir: l.dir, Variables: map[string]string{}, Repeated: map[pipeline.Address]bool{}}

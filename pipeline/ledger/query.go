@@ -2,18 +2,28 @@ package ledger
 
 import (
 	"database/sql"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 func (c *conn) prepare(text string) (*sql.Stmt, error) {
 	if statement, ok := c.statements[text]; ok {
 		return statement, nil
 	}
-	statement, err := c.db.Prepare(text)
+	statement, err := c.db.Prepare(plannedOnce(text))
 	if err == nil {
 		c.statements[text] = statement
 	}
 	return statement, err
+}
+
+var comparedParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(=|IS) \?\d*`) })
+
+// plannedOnce keeps SQLite from parsing and planning a statement again at every use. It does so when
+// a column is compared with a bare parameter, in case the value matters; naming the default collation hides that.
+func plannedOnce(text string) string {
+	return comparedParameter().ReplaceAllString(text, "$0 COLLATE BINARY")
 }
 
 func (c *conn) exec(text string, args ...any) (sql.Result, error) {
