@@ -1,6 +1,6 @@
 // Command bench times baton beside the other runners that are installed, on the same work.
 //
-//	go build -o /tmp/baton ./cmd/baton && go run ./cmd/bench -baton /tmp/baton
+//	go build ./cmd/baton && go run ./cmd/bench -baton ./baton
 package main
 
 import (
@@ -33,6 +33,7 @@ func run() (err error) {
 	var s settings
 	baton := flag.String("baton", "baton", "the baton `program` to time")
 	only := flag.String("only", "", "time only the work whose name matches this `pattern`")
+	batch := flag.Bool("batch", false, "time baton alone, on a small and a large batch")
 	flag.IntVar(&s.jobs, "j", runtime.NumCPU(), "jobs at once, for every tool")
 	flag.IntVar(&s.repeats, "repeats", 5, "runs of each tool on each piece of work; the median is shown")
 	flag.Float64Var(&s.scale, "scale", 1, "multiply every count and size by this")
@@ -50,6 +51,9 @@ func run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.root)
+	if *batch {
+		return s.batches(*baton)
+	}
 
 	installed := slices.DeleteFunc(tools(*baton), func(t tool) bool {
 		_, err := exec.LookPath(t.program)

@@ -71,7 +71,7 @@ func (w workload) sources() []step {
 	return w.steps
 }
 
-// lay writes the workload's sources into dir. The same seed gives every tool the same bytes.
+// lay writes the workload's sources into dir, with the same bytes for every tool.
 func (w workload) lay(dir string) error {
 	for _, folder := range []string{"src", "made"} {
 		if err := os.MkdirAll(filepath.Join(dir, folder), 0o777); err != nil {
