@@ -10,6 +10,12 @@ variable "out" {
   default     = "out"
 }
 
+variable "name" {
+  description = "The name of both, less the extension. Default: the recording's."
+  type        = string
+  default     = null
+}
+
 # Words
 
 variable "model" {
@@ -97,7 +103,7 @@ variable "speech_kept" {
 }
 
 variable "order" {
-  description = "The order in which the review tries its fixes: ranked or written."
+  description = "The order in which the gates try their fixes: ranked or written."
   type        = string
   default     = "ranked"
 }

@@ -18,10 +18,9 @@ if ! ffmpeg -nostdin -nostats -i "$recording" -map 0:a:0 -af "$sound,ebur128=fra
   die "The recording's sound is damaged. Copy or export it again."
 fi
 gain=$(awk -v level=$level '$1 == "I:" && $2 > -70 { print level - $2 }' level.log)
-[[ $gain ]] || die "The recording's sound track is silent. Check the microphone."
 
 outputs=(-i "$recording" -filter_complex
-  "[0:a:0]$sound,volume=${gain}dB,asplit[full][copy];
+  "[0:a:0]$sound,volume=${gain:-0}dB,asplit[full][copy];
    [copy]aformat=s16:16000:mono,silencedetect=$((level - SILENCE))dB:d=0.2,ametadata=print:file=silences.txt[speech]"
   -map '[speech]' -bitexact -map_metadata -1 "$speech" -map 0:V:0 -map '[full]' -c:a pcm_s16le)
 if [[ $(fact codec_name)/$(fact pix_fmt) == h264/yuv420p && $(fact sample_aspect_ratio) =~ ^(1:1|N/A)$ ]] &&
@@ -37,6 +36,8 @@ ffprobe -v error -show_entries stream=duration -of default=nw=1:nk=1 "$video" | 
   NR == 1 { picture = $1 + 0 }
   END { exit picture < 0.98 * claimed - 1 || picture < 0.98 * $1 - 1 }' ||
   die "The recording is damaged: its picture breaks off before the end. Copy or export it again."
+# Only now, since a copy that broke off before the first word is silent too.
+[[ $gain ]] || die "The recording's sound track is silent. Check the microphone."
 
 awk -F= -v OFS='\t' -v start=0 '
   /silence_start/ { if ($2 > start) print start, $2; start = "" }
