@@ -33,6 +33,10 @@ func Glob(root, pattern string, skip ...string) ([]string, error) {
 		return nil, nil
 	}
 	resolved, err := filepath.EvalSymlinks(start)
+	if errors.Is(err, fs.ErrNotExist) {
+		// As when a drive is not mounted. To report no files would pass for an empty folder.
+		return nil, fmt.Errorf("%s is a link to something that is not there", base)
+	}
 	if info, statErr := os.Stat(start); statErr != nil || !info.IsDir() {
 		return nil, nil //nolint:nilerr // there is no folder to look in
 	}

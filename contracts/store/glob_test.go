@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"os"
 	"slices"
 	"testing"
 
@@ -24,5 +25,15 @@ func TestWildcardsLeaveOutWhatMacOSAdds(t *testing.T) {
 		if got, err := store.Glob(root, pattern); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, %v; want %q", pattern, got, err, want)
 		}
+	}
+}
+
+func TestAFolderThatIsALinkToNothingIsNotAnEmptyOne(t *testing.T) {
+	root := t.TempDir()
+	if err := os.Symlink("unmounted", root+"/inbox"); err != nil {
+		t.Fatal(err)
+	}
+	if matches, err := store.Glob(root, "inbox/**"); err == nil {
+		t.Errorf("got %q and no error", matches)
 	}
 }
