@@ -242,9 +242,13 @@ func smallDisk(p *project) (start func(args ...string) *process, enlarge func())
 		}, func() {}
 	}
 	p.t.Cleanup(func() { storetest.Must(p.t, exec.Command("umount", "-l", dir).Run()) })
-	storetest.Must(p.t, os.CopyFS(dir, os.DirFS(p.dir)))
-	p.dir = dir
-	return p.start, func() { storetest.Must(p.t, exec.Command("mount", "-o", "remount,size=64m", dir).Run()) }
+	project, temporary := filepath.Join(dir, "project"), filepath.Join(dir, "tmp") // attempts lie in the second
+	storetest.Must(p.t, os.CopyFS(project, os.DirFS(p.dir)))
+	storetest.Must(p.t, os.Mkdir(temporary, 0o777))
+	p.dir = project
+	return func(args ...string) *process {
+		return p.launch("env", append([]string{"TMPDIR=" + temporary, "baton", "run", "--json"}, args...)...)
+	}, func() { storetest.Must(p.t, exec.Command("mount", "-o", "remount,size=64m", dir).Run()) }
 }
 
 func TestDiskFills(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 // heapFloor puts off the first garbage collection, which would otherwise run many times while a definition is parsed.
 // Its pages are never touched, so they take no memory.
-const heapFloor = 32 << 20
+const heapFloor = 16 << 20
 
 func main() {
 	floor := make([]byte, heapFloor)
