@@ -140,7 +140,7 @@ gate "g" {
 		t.Run(name, func(t *testing.T) {
 			quiet, loud := peak(t, c.command, 100), peak(t, c.command, c.size)
 			t.Logf("peak memory: %d MiB, against %d MiB for 100 bytes", loud>>20, quiet>>20)
-			if loud-quiet > 64<<20 {
+			if loud-quiet > 80<<20 { // garbage between collections, which the race detector triples
 				t.Error("memory grows with the log")
 			}
 		})
