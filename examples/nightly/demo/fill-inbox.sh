@@ -18,7 +18,7 @@ clip() {
   local voice=${voices[$1 * 3 % ${#voices[@]}]} tempo=$((90 + $1 * 7 % 31)) pause=$((200 + $1 * 37 % 401)) length
   length=$((($(wc -c <"$voice") / 32) * 100 / tempo + pause + 300))ms # 32 bytes are a millisecond
   ff -f lavfi -i "testsrc2=s=320x180:r=25,hue=h=$(($1 * 11 % 360))" -i "$voice" -t "$length" \
-    -af "atempo=$tempo/100,volume=-$(($1 % 7 * 3))dB,adelay=$pause,apad" -preset veryfast -movflags +faststart "${@:3}" "file:$2"
+    -af "atempo=$tempo/100,volume=-$(($1 % 7 * 3))dB,adelay=$pause,apad" -preset veryfast -x264-params cpu-independent=1 -movflags +faststart "${@:3}" "file:$2"
 }
 
 # spoilt N FILE WAY
