@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"baton/contracts"
+	_ "baton/contracts/seeded"
 	"baton/gates"
 )
 

@@ -5,6 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "baton/contracts/seeded"
 	"baton/pipeline"
 )
 

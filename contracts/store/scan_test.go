@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"baton/contracts"
+	_ "baton/contracts/seeded"
 	"baton/contracts/store"
 	"baton/contracts/store/storetest"
 )

@@ -12,6 +12,8 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	_ "baton/contracts/seeded"
 )
 
 func TestLines(t *testing.T) {

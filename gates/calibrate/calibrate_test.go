@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "baton/contracts/seeded"
 	"baton/gates"
 )
 

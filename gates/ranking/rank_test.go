@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "baton/contracts/seeded"
 )
 
 // history keeps one check's records as the ledger does.

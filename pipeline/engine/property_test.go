@@ -3,7 +3,6 @@ package engine_test
 import (
 	"context"
 	"database/sql"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,18 +15,12 @@ import (
 	"pgregory.net/rapid"
 
 	"baton/contracts"
+	_ "baton/contracts/seeded"
 	"baton/pipeline/engine"
 	"baton/pipeline/event"
 	"baton/pipeline/hclspec"
 	"baton/pipeline/ledger"
 )
-
-func TestMain(m *testing.M) {
-	// The same cases every time, unless the command line asks for others.
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
 
 // checkModels runs a property on random valid pipelines, under a fake clock. A run that never ends is a deadlock there.
 func checkModels(t *testing.T, approvals bool, property func(*rapid.T, model, func() *project)) {

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "baton/contracts/seeded"
 	"baton/pipeline"
 	"baton/pipeline/hclspec"
 	"baton/pipeline/hclspec/functions"

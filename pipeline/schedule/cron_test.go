@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "baton/contracts/seeded"
 	"baton/pipeline"
 )
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "baton/contracts/seeded"
 )
 
 func awkwardText() *rapid.Generator[string] {

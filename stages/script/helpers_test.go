@@ -1,21 +1,11 @@
 package script
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"testing"
 )
-
-// TestMain fixes the seed of the property tests. -rapid.seed=0 draws a new one.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 // failer is what testing.T and rapid.T share.
 type failer interface {

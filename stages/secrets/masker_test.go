@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "baton/contracts/seeded"
 )
 
 func masking(secrets ...string) *Masker { return newMasker(spellAll(secrets), nil) }

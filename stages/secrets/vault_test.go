@@ -1,7 +1,6 @@
 package secrets
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,14 +9,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 )
-
-// TestMain fixes the seed of the property tests. -rapid.seed=0 draws a new one.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 func open(t *testing.T, dotenv string, opts Options) (*Vault, error) {
 	t.Helper()

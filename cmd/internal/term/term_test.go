@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "baton/contracts/seeded"
 )
 
 func printed(do func(*Printer)) string {

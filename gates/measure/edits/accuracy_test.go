@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "baton/contracts/seeded"
 )
 
 // relay describes a made-up draft, its corrections and a final text, of which the truth is known.
