@@ -163,3 +163,11 @@ func Spelling(path string) (string, bool) {
 	}
 	return path, false
 }
+
+// Resolve returns name as it is meant by a process that works in dir.
+func Resolve(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"baton/contracts"
+	"baton/contracts/store"
 	"baton/pipeline"
 	"baton/stages"
 	"baton/stages/local"
@@ -51,7 +52,7 @@ func (w *worker) draft(ctx context.Context, address string, task *pipeline.Task,
 		}
 		outputPaths = append(outputPaths, output.At)
 		if output.Publish != "" {
-			outputPaths = append(outputPaths, inProject(w.Definition, output.Publish))
+			outputPaths = append(outputPaths, store.Resolve(w.Definition.Dir, output.Publish))
 		}
 	}
 	project := cmp.Or(task.Project, &stages.Project{Dir: w.Definition.Dir, Tools: w.Definition.Tools})
@@ -95,7 +96,7 @@ func (w *worker) addInput(ctx context.Context, d *draft, input pipeline.TaskInpu
 			file.Origin, ingredient.From = member.From.String(), []string{member.From.Stage.String()}
 		} else {
 			var err error
-			if file.Content, err = w.store.Scan(ctx, inProject(w.Definition, member.Path)); err != nil {
+			if file.Content, err = w.store.Scan(ctx, store.Resolve(w.Definition.Dir, member.Path)); err != nil {
 				return fmt.Errorf("%s: input %q: %w", input.Source, input.Name, err)
 			}
 		}
@@ -115,7 +116,7 @@ func (w *worker) addInput(ctx context.Context, d *draft, input pipeline.TaskInpu
 func (w *worker) addOutput(ctx context.Context, d *draft, output pipeline.TaskOutput) error {
 	fields := []string{output.At, strconv.FormatBool(output.Folder), strconv.FormatBool(output.AllowEmpty)}
 	if output.SchemaPath != "" {
-		content, err := w.store.Scan(ctx, inProject(w.Definition, output.SchemaPath))
+		content, err := w.store.Scan(ctx, store.Resolve(w.Definition.Dir, output.SchemaPath))
 		if err != nil {
 			return fmt.Errorf("the schema of output %q: %w", output.Name, err)
 		}

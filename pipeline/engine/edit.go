@@ -10,6 +10,7 @@ import (
 
 	"baton/contracts"
 	"baton/contracts/schema"
+	"baton/contracts/store"
 	"baton/pipeline"
 	"baton/pipeline/collect"
 	"baton/pipeline/ledger"
@@ -74,7 +75,7 @@ func checkEdit(ctx context.Context, def *pipeline.Definition, l *ledger.Ledger, 
 	}
 	var rules *schema.Schema
 	if exhibit.Schema != "" {
-		if rules, err = schema.Load(inProject(def, exhibit.Schema)); err != nil {
+		if rules, err = schema.Load(store.Resolve(def.Dir, exhibit.Schema)); err != nil {
 			return fmt.Errorf("cannot be checked: %w", err)
 		}
 	}

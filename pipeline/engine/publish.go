@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"baton/contracts"
+	"baton/contracts/store"
 	"baton/pipeline"
 	"baton/pipeline/event"
 	"baton/pipeline/ledger"
@@ -102,7 +103,7 @@ func (r *run) publishStage(n, last *node) {
 		}
 		ref := pipeline.OutputRef{Stage: n.addr, Output: output.Name}
 		_, content, _ := n.outcome.output(output.Name)
-		job := copyJob{content: content, dest: inProject(r.Definition, output.Publish), record: ledger.Publication{
+		job := copyJob{content: content, dest: store.Resolve(r.Definition.Dir, output.Publish), record: ledger.Publication{
 			Run: r.id, Path: r.Mask(PublishedPath(r.Definition, output.Publish)), Digest: content.Digest,
 			Stage: n.addr.String(), Output: output.Name, Attempt: n.outcome.attempt.ID,
 		}}
@@ -138,7 +139,7 @@ func (r *run) publishStage(n, last *node) {
 
 // PublishedPath spells a path as the ledger's publications do: relative to the pipeline's folder when it lies inside.
 func PublishedPath(def *pipeline.Definition, path string) string {
-	path = inProject(def, path)
+	path = store.Resolve(def.Dir, path)
 	if relative, err := filepath.Rel(def.Dir, path); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}

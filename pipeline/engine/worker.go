@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -115,14 +114,6 @@ func (w *worker) tryLock(name contracts.Digest) (unlock func(), free bool, err e
 		return func() {}, true, nil
 	}
 	return w.store.TryLock(name)
-}
-
-// inProject makes a path from the definition absolute.
-func inProject(def *pipeline.Definition, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(def.Dir, path)
 }
 
 func maskValues(mask func(string) string, values map[string]string) map[string]string {

@@ -13,7 +13,7 @@ import (
 // addEditables tracks the project's own code that Python reaches through the tools, as after pip install -e.
 func (p *project) addEditables(tools, words []string) {
 	for _, tool := range tools {
-		venv := resolve(p.dir, tool)
+		venv := store.Resolve(p.dir, tool)
 		if !exists(venv+"/pyvenv.cfg") || !slices.ContainsFunc(words, func(word string) bool { return runsPython(venv, word) }) {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"baton/contracts/store"
 	"baton/stages"
 	"baton/stages/process"
 )
@@ -64,11 +65,11 @@ func (a *attempt) start(ctx context.Context, argv []string, log *log) (process.E
 // shell it settles for a file that is not executable, so that the error says so.
 func (a *attempt) lookPath(name string) (program string, ok bool) {
 	if strings.Contains(name, "/") {
-		program = resolve(a.dir, name)
+		program = store.Resolve(a.dir, name)
 		return program, exists(program)
 	}
 	for _, dir := range filepath.SplitList(getenv(a.env, "PATH")) {
-		candidate := filepath.Join(resolve(a.dir, dir), name)
+		candidate := filepath.Join(store.Resolve(a.dir, dir), name)
 		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() {
 			if info.Mode()&0o111 != 0 {
 				return candidate, true

@@ -73,13 +73,13 @@ func (a *attempt) isUnequipped(printed string, code int) bool {
 
 // isMissingScript reports whether the command was to run name, which is not there.
 func (a *attempt) isMissingScript(name string, code int) bool {
-	at := resolve(a.dir, name)
+	at := store.Resolve(a.dir, name)
 	if exists(at) || store.Within(a.path(inputFolder), at) {
 		return false
 	}
 	before := ""
 	for _, word := range a.Command.Words {
-		if resolve(a.dir, word) == at && (code == stages.ExitNotFound || isInterpreter(before)) {
+		if store.Resolve(a.dir, word) == at && (code == stages.ExitNotFound || isInterpreter(before)) {
 			return true
 		}
 		if !strings.HasPrefix(word, "-") {
@@ -112,7 +112,7 @@ func (a *attempt) notLaidIn(names []string) (missing []string) {
 			name, _ = filepath.Rel(a.dir, name)
 		}
 		if name = path.Clean(name); !exists(a.path(name)) && project.add(name) {
-			if isFolder(resolve(a.ProjectDir, name)) {
+			if isFolder(store.Resolve(a.ProjectDir, name)) {
 				name += "/**"
 			}
 			missing = append(missing, name)

@@ -72,7 +72,7 @@ type project struct {
 func newProject(stateDir, dir string, tools, own []string) *project {
 	p := &project{dir: filepath.Clean(dir), barred: []string{stateDir}, found: map[string]string{}}
 	for _, name := range slices.Concat([]string{inputFolder, previousFolder}, tools, own) {
-		p.barred = append(p.barred, resolve(dir, name))
+		p.barred = append(p.barred, store.Resolve(dir, name))
 	}
 	// A command may name the project by its path with the links resolved.
 	if root := resolveLinks(p.dir); root != p.dir {
@@ -130,9 +130,9 @@ func (p *project) addUses(pattern string) error {
 		return fmt.Errorf("uses: %w", err)
 	case found:
 		return nil
-	case isFolder(resolve(p.dir, pattern)) && !p.isBarred(pattern):
+	case isFolder(store.Resolve(p.dir, pattern)) && !p.isBarred(pattern):
 		return fmt.Errorf("uses %q names a folder that cannot be laid in whole; name files in it, such as %q", pattern, path.Join(pattern, "**"))
-	case exists(resolve(p.dir, pattern)):
+	case exists(store.Resolve(p.dir, pattern)):
 		return fmt.Errorf("uses %q names something that is never laid in: .env, .git, __pycache__, tools, outputs and their published copies, in/, previous/, system files or the state folder; remove it (for .env, list the names in secrets)", pattern)
 	}
 	return fmt.Errorf("uses %q matches no file in %s; correct it or remove it", pattern, p.dir)
@@ -147,7 +147,7 @@ func (p *project) addGlob(pattern string) (found bool, err error) {
 }
 
 func (p *project) isBarred(name string) bool {
-	at := resolve(p.dir, name)
+	at := store.Resolve(p.dir, name)
 	return store.LeavesOut(name) || slices.ContainsFunc(p.barred, func(barred string) bool {
 		return store.Within(barred, at) && !store.Within(barred, p.dir)
 	})
@@ -156,7 +156,7 @@ func (p *project) isBarred(name string) bool {
 // add takes the file or folder that name stands for, and reports whether there is one to take.
 func (p *project) add(name string) bool {
 	name = path.Clean(name)
-	at := resolve(p.dir, name)
+	at := store.Resolve(p.dir, name)
 	if store.Within(at, p.dir) || p.isBarred(name) || isVolatile(at) && !store.Within(p.dir, at) {
 		return false
 	}

@@ -93,7 +93,7 @@ func (a *attempt) makeFolder(dir string) error {
 }
 
 func (a *attempt) linkTool(tool string) error {
-	source := resolve(a.ProjectDir, tool)
+	source := store.Resolve(a.ProjectDir, tool)
 	if !isFolder(source) {
 		return nil
 	}
@@ -157,14 +157,6 @@ func getenv(env []string, name string) string {
 		}
 	}
 	return ""
-}
-
-// resolve returns name as it is meant by a process that works in dir.
-func resolve(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 func isFolder(path string) bool {

@@ -100,7 +100,7 @@ func (s *scheduled) adopt(p *project) error {
 // watchModules stamps the folders that are new to it, so that meeting one does not count as an edit.
 func (s *scheduled) watchModules(p *project) {
 	for _, file := range p.files {
-		if folder := filepath.Dir(absolute(p.place.Dir, file)); folder != p.place.Dir && isDefinitionFile(filepath.Base(file)) && !slices.Contains(s.folders, folder) {
+		if folder := filepath.Dir(store.Resolve(p.place.Dir, file)); folder != p.place.Dir && isDefinitionFile(filepath.Base(file)) && !slices.Contains(s.folders, folder) {
 			s.folders = append(s.folders, folder)
 			maps.Copy(s.stamps, stampsOf(definitionFiles(folder)))
 		}

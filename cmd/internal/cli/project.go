@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"baton/cmd/internal/term"
+	"baton/contracts/store"
 	"baton/pipeline"
 	"baton/pipeline/hclspec"
 	"baton/pipeline/ledger"
@@ -96,8 +97,8 @@ func (a *app) locate() (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &project{place: term.Place{Here: here, Dir: absolute(here, a.dir)}}
-	p.stateDir = absolute(here, cmp.Or(a.state, os.Getenv("BATON_STATE"), filepath.Join(p.place.Dir, ".baton")))
+	p := &project{place: term.Place{Here: here, Dir: store.Resolve(here, a.dir)}}
+	p.stateDir = store.Resolve(here, cmp.Or(a.state, os.Getenv("BATON_STATE"), filepath.Join(p.place.Dir, ".baton")))
 	if a.dir != "" {
 		p.place.Flags = append(p.place.Flags, "-C", a.dir)
 	}
@@ -105,13 +106,6 @@ func (a *app) locate() (*project, error) {
 		p.place.Flags = append(p.place.Flags, "--state", a.state)
 	}
 	return p, nil
-}
-
-func absolute(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
 }
 
 func (p *project) mask(text string) string { return p.vault.Masker().String(text) }

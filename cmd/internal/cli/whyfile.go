@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"baton/cmd/internal/term"
+	"baton/contracts/store"
 	"baton/gates"
 	"baton/pipeline/engine"
 	"baton/pipeline/ledger"
@@ -66,10 +67,10 @@ func (a *app) whyFile(ctx context.Context, p *project, given string, notAName er
 
 // findPublished looks for a file from where the user stands, and then, if there is none, from the pipeline's folder.
 func (p *project) findPublished(ctx context.Context, given string) (*fileRecord, error) {
-	path := absolute(p.place.Here, given)
+	path := store.Resolve(p.place.Here, given)
 	record, err := p.publishedAt(ctx, path)
 	if _, statErr := os.Stat(path); errors.Is(err, ledger.ErrNotFound) && statErr != nil {
-		return p.publishedAt(ctx, absolute(p.def.Dir, given))
+		return p.publishedAt(ctx, store.Resolve(p.def.Dir, given))
 	}
 	return record, err
 }
